@@ -1,0 +1,1 @@
+"""Evaluation metrics for scikit-learn, as functions, scorers and displays."""

@@ -1,0 +1,283 @@
+"""The record that declares a metric, and look-up by name.
+
+A metric's scorer, interval, report row, docs row and invariance tests all follow from its record.
+"""
+
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import partial
+from typing import Any, Literal, TypeVar, cast
+
+import numpy as np
+from sklearn.exceptions import UndefinedMetricWarning
+
+from sk_evalkit._statistics.base import Statistic
+from sk_evalkit._typing import Value
+from sk_evalkit._undefined import Undefined
+from sk_evalkit._validation.options import Parameter
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+REQUIRED = inspect.Parameter.empty
+
+METRICS: dict[str, "Metric"] = {}
+"""Every metric that has a scorer, under each of its names."""
+
+_BY_FUNCTION: dict[Callable[..., Any], "Metric"] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """A formula over a statistic, with what is known about it and the options chosen so far."""
+
+    name: str
+    title: str
+    family: "Family"
+    function: Callable[..., Any]
+    formula: Callable[..., Value]
+    best: Literal["high", "low", "zero"]
+    range: tuple[float, float]
+    no_skill: float | None
+    aliases: tuple[str, ...]
+    inputs: tuple[str, str]
+    defaults: Mapping[str, Any]
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def statistic(self) -> Any:
+        """The class of the statistic that the formula takes."""
+        return self.family.statistic
+
+    @property
+    def sign(self) -> int:
+        """1 for a score and -1 for a loss."""
+        return 1 if self.best == "high" else -1
+
+    @property
+    def label(self) -> str:
+        """The title, with the options that a reader needs to know."""
+        if fraction := self.option("fraction"):
+            return f"{self.title} at {100 * fraction:.6g}%"
+        shown = [self.options.get(name) for name in ("multi_class", "average")]
+        notes = ", ".join(note for note in shown if note not in (None, "binary"))
+        return f"{self.title} ({notes})" if notes else self.title
+
+    def option(self, name: str) -> Any:
+        """Return an option's chosen or default value, or None if the metric lacks it."""
+        return self.options.get(name, self.defaults.get(name))
+
+    def bind(self, **options: Any) -> "Metric":
+        """Check options, and return the metric with them chosen."""
+        chosen = dict(self.options)
+        for name, value in options.items():
+            if name not in self.defaults:
+                raise ValueError(
+                    f"{self.name} has no option {name!r}.{suggest(name, self.defaults)} "
+                    f"Its options are {list(self.defaults)}."
+                )
+            if value is not self.defaults[name]:
+                self.family.parameters[name].check(name, value)
+            chosen[name] = value
+        return replace(self, options=chosen)
+
+    def reading_options(self) -> dict[str, Any]:
+        """Return the options that go to the statistic."""
+        return {name: self.option(name) for name in self.statistic.options if name in self.defaults}
+
+    def read(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
+        """Validate the data and compute the statistic."""
+        return self.statistic.read(first, second, sample_weight, **self.reading_options())
+
+    def apply(self, statistic: Statistic) -> Value:
+        """Evaluate the formula, which may raise `Undefined`."""
+        options = {**self.defaults, **self.options}
+        for name in self.statistic.options:
+            options.pop(name, None)
+        for name, value in options.items():
+            if value is REQUIRED:
+                raise ValueError(f"{self.name} needs the option {name}.")
+        with np.errstate(all="ignore"):
+            return self.formula(statistic, **options)
+
+    def quietly(self, statistic: Statistic) -> Value:
+        """Evaluate the formula, with NaN and no warning where it is undefined."""
+        try:
+            return self.apply(statistic)
+        except Undefined as undefined:
+            return undefined.value
+
+    def value(self, statistic: Statistic, stacklevel: int = 3) -> Value:
+        """Evaluate the formula as the public function does."""
+        try:
+            value = self.apply(statistic)
+        except Undefined as undefined:
+            value = undefined.value
+            message = f"{self.title} is undefined because {undefined.cause}."
+            warnings.warn(message, UndefinedMetricWarning, stacklevel=stacklevel)
+        return value if isinstance(value, np.ndarray) and value.ndim else float(value)
+
+    def as_score(self, value: Value) -> Value:
+        """Turn a value into one for which greater is better."""
+        return -abs(value) if self.best == "zero" else self.sign * value
+
+    def scorer_name(self, name: str) -> str:
+        """Return the name of the scorer for one of the metric's names."""
+        return name if self.best == "high" else f"neg_{name}"
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """Metrics that share a statistic and the meaning of their parameters."""
+
+    name: str
+    statistic: type[Statistic]
+    parameters: Mapping[str, Parameter]
+
+    def metric(
+        self,
+        name: str,
+        title: str,
+        formula: Callable[..., Value],
+        *,
+        range: tuple[float, float],
+        best: Literal["high", "low", "zero"] = "high",
+        no_skill: float | None = None,
+        aliases: tuple[str, ...] = (),
+        variants: Mapping[str, Mapping[str, Any]] | None = None,
+        scorer: bool = True,
+    ) -> Callable[[Function], Function]:
+        """Declare the decorated function as a metric, and write its Parameters section.
+
+        Parameters
+        ----------
+        name, title : str
+            What code calls the metric, and what a chart calls it.
+        formula : callable
+            Takes the statistic and, by keyword, the options that the statistic does not take.
+        range : tuple of float
+            The smallest and the largest possible value.
+        best : {"high", "low", "zero"}
+            Which way the metric improves.
+        no_skill : float, optional
+            What a scorer returns on a fold whose `y_true` leaves the metric undefined.
+        aliases : tuple of str
+            Other names.
+        variants : dict, optional
+            Suffixes of the name, each with the options that it stands for.
+        scorer : bool
+            False for a function whose result is not one number.
+        """
+
+        def declare(function: Function) -> Function:
+            defaults = self._document(function)
+            first, second = list(defaults)[:2]
+            for argument in (first, second, "sample_weight"):
+                del defaults[argument]
+            metric = Metric(
+                name, title, self, function, formula, best, range, no_skill, aliases,
+                inputs=(first, second), defaults=defaults,
+            )  # fmt: skip
+            _BY_FUNCTION[function] = metric
+            for alias in (name, *aliases) if scorer else ():
+                METRICS[alias] = metric
+                for suffix, options in (variants or {}).items():
+                    METRICS[f"{alias}_{suffix}"] = metric.bind(**options)
+            return function
+
+        return declare
+
+    def _document(self, function: Callable[..., Any]) -> dict[str, Any]:
+        """Add the Parameters section to a docstring, and return the parameters' defaults."""
+        defaults, entries = {}, []
+        for name, parameter in inspect.signature(function).parameters.items():
+            default = "" if parameter.default is REQUIRED else f", default={parameter.default!r}"
+            if parameter.kind is parameter.VAR_KEYWORD:
+                entries.append(self.parameters[name].numpydoc(f"**{name}", ""))
+            else:
+                entries.append(self.parameters[name].numpydoc(name, default))
+                defaults[name] = parameter.default
+        section = "\n".join(["\nParameters", "-" * 10, *entries, "\nReturns\n"])
+        function.__doc__ = (inspect.getdoc(function) or "").replace("\nReturns\n", section, 1)
+        return defaults
+
+
+def compute(function: Callable[..., Result], /, **arguments: Any) -> Result:
+    """Run a declared metric on its function's arguments, which it passes as ``**locals()``."""
+    metric = _BY_FUNCTION[function]
+    data = [arguments.pop(name) for name in (*metric.inputs, "sample_weight")]
+    metric = metric.bind(**arguments)
+    return cast(Result, metric.value(metric.read(*data), stacklevel=4))
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Offer the valid names nearest to a wrong one."""
+    known = list(known)
+    bare = name.lower().removeprefix("neg_")
+    near = [other for other in known if other.removeprefix("neg_") == bare]
+    near = near or get_close_matches(name.lower(), known, cutoff=0.55)
+    return f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+
+
+def find_metric(metric: Any) -> Metric | None:
+    """Look up a name, a scorer's name or a metric function. Return None for a stranger."""
+    if isinstance(metric, Metric):
+        return metric
+    if isinstance(metric, partial) and not metric.args:
+        found = find_metric(metric.func)
+        return found and found.bind(**metric.keywords)
+    if not isinstance(metric, str):
+        return _BY_FUNCTION.get(metric) if inspect.isfunction(metric) else None
+    name, at, percent = metric.partition("@")
+    found = METRICS.get(name.removeprefix("neg_"))
+    if found is None or (name.startswith("neg_") and found.best == "high"):
+        return None
+    if not at:
+        return found
+    if not re.fullmatch(r"\d*\.?\d+%", percent):
+        raise ValueError(f"In {metric!r}, '@' must be followed by a percentage, as in 'lift@10%'.")
+    return found.bind(fraction=float(f"{percent[:-1]}e-2"))
+
+
+def lookup(metric: Any, /, **options: Any) -> Metric:
+    """Look up one of our metrics and choose its options."""
+    found = find_metric(metric)
+    if found is None:
+        hint = suggest(metric, METRICS) if isinstance(metric, str) else ""
+        raise ValueError(f"{metric!r} is not a metric of sk_evalkit.{hint}")
+    for name in options.keys() & found.options.keys():
+        if options[name] != found.options[name]:
+            raise ValueError(
+                f"{metric!r} already means {name}={found.options[name]!r}, "
+                f"which contradicts {name}={options[name]!r}."
+            )
+    return found.bind(**options)
+
+
+def get_metric(name: str) -> Callable[..., Any]:
+    """Return the function behind a metric's name, alias or scorer name.
+
+    Parameters
+    ----------
+    name : str
+        Such as "ks", "rmse", "neg_log_loss", "f1_macro" or "lift@10%".
+
+    Returns
+    -------
+    callable
+        The metric function, with the options that the name implies. A loss stays positive.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.get_metric("mcc") is ek.matthews_corrcoef
+    True
+    >>> ek.get_metric("lift@25%")([1, 0, 1, 0], [4, 3, 2, 1])
+    2.0
+    """
+    metric = lookup(name)
+    return partial(metric.function, **metric.options) if metric.options else metric.function

@@ -1,0 +1,58 @@
+"""What every statistic offers to metrics, scorers and resampling."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sk_evalkit._typing import Floats, Ints
+
+Response = Literal["labels", "scores", "probabilities", "values", "clusters"]
+
+# Numbers per block, so that the temporaries of a formula stay in the processor's cache.
+BLOCK_SIZE = 2**15
+
+
+class Statistic(ABC):
+    """A summary of data and predictions, computed once and shared by many metrics."""
+
+    response: ClassVar[Response]
+    """What a scorer must ask of the estimator."""
+
+    options: ClassVar[tuple[str, ...]] = ()
+    """The metric options that `read` takes. The others go to the formula."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, first: Any, second: Any, sample_weight: Any = None, /) -> "Statistic":
+        """Validate a metric's two data arguments and its weights, and summarise them."""
+
+
+class Additive(Statistic):
+    """A statistic that depends on its rows only through a vector of weighted totals.
+
+    A resample then needs new totals, not new rows. Formulas keep a trailing batch axis, so one
+    call evaluates many resamples.
+    """
+
+    @abstractmethod
+    def contributions(self) -> Any:
+        """Return the (counted rows, totals) matrix, dense or sparse, that sums to the totals."""
+
+    @abstractmethod
+    def with_totals(self, totals: Floats) -> Self:
+        """Return the statistic for other totals, of shape (totals,) or (totals, batch)."""
+
+
+def one_hot(cells: Ints, n_cells: int, weights: Floats | None) -> Any:
+    """Return the contributions of rows that each add their weight to one cell."""
+    values = np.ones(len(cells)) if weights is None else weights
+    return csr_array((values, cells, np.arange(len(cells) + 1)), shape=(len(cells), n_cells))
+
+
+def blocks(n_rows: int, width: int = 1) -> Iterator[slice]:
+    """Cut rows of `width` numbers into blocks that fit the cache."""
+    step = max(BLOCK_SIZE // width, 1)
+    return (slice(start, start + step) for start in range(0, n_rows, step))

@@ -1,0 +1,43 @@
+"""How a formula says that it has no value for the data at hand."""
+
+from typing import Literal
+
+import numpy as np
+
+from sk_evalkit._typing import Value
+
+Blame = Literal["model", "data"]
+
+
+class Undefined(Exception):
+    """Raised by a formula. Functions turn it into a warning, scorers into a stand-in.
+
+    Parameters
+    ----------
+    cause : str
+        Completes the sentence "The metric is undefined because ...".
+    blame : {"model", "data"}
+        "model" earns the metric's worst value in a search, "data" its no-skill value.
+    value : float or ndarray, default=nan
+        What the metric function returns.
+    stand_in : float, optional
+        What a scorer returns, where the formula knows better than `blame`.
+    """
+
+    def __init__(
+        self, cause: str, blame: Blame, value: Value = np.nan, stand_in: Value = None
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.blame = blame
+        self.value = value
+        self.stand_in = stand_in
+
+
+def require(condition: Value, cause: str, blame: Blame, stand_in: Value = None) -> None:
+    """Raise `Undefined` unless the condition holds somewhere.
+
+    In a batch of thresholds or resamples, the members that fail it come out as 0 / 0 = NaN.
+    """
+    if not np.count_nonzero(condition):
+        raise Undefined(cause, blame, stand_in=stand_in)

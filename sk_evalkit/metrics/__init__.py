@@ -1,0 +1,1 @@
+"""The metrics, one file per family: declarations, formulas and docstrings."""

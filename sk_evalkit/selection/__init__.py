@@ -1,0 +1,1 @@
+"""Splitters and rules that choose among candidates."""
