@@ -1,0 +1,1 @@
+"""The geometry behind the cluster metrics, in memory that grows with the rows and not the pairs."""

@@ -1,0 +1,391 @@
+"""Metrics that judge a clustering by the data alone, with no true labels."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, NoReturn, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from sk_evalkit._registry import Family, compute
+from sk_evalkit._statistics.clusters.distances import NAMES, Distance
+from sk_evalkit._statistics.clusters.means import mean_distances_of
+from sk_evalkit._statistics.clusters.silhouettes import draw_sample, widths
+from sk_evalkit._statistics.partition import Diameter, Noise, Partition, Separation
+from sk_evalkit._typing import Floats
+from sk_evalkit._undefined import Undefined
+from sk_evalkit._validation.options import SAMPLE_WEIGHT, Parameter, choice, whole_number
+
+Seed = int | np.random.RandomState | None
+
+PARAMETERS = {
+    "X": Parameter(
+        "{array-like, sparse matrix} of shape (n_samples, n_features)",
+        "The rows that were clustered. One dimension is one feature.",
+    ),
+    "labels": Parameter(
+        "array-like of shape (n_samples,)",
+        "Each row's cluster, as a whole number or text. Negative numbers mark noise.",
+    ),
+    "noise": choice(
+        get_args(Noise),
+        "'penalize' measures the clustered rows and worsens the result by what was discarded. "
+        "'drop' deletes the noise rows. 'cluster' reads a negative label as a cluster like any "
+        "other, as scikit-learn does.",
+    ),
+    "metric": Parameter(
+        "the name of a SciPy or scikit-learn distance, 'precomputed' or a callable",
+        "The distance between two rows, which must be symmetric. With 'precomputed', X is the "
+        "square matrix of distances.",
+        lambda value: callable(value) or (isinstance(value, str) and value in NAMES),
+    ),
+    "metric_params": Parameter(
+        "dict",
+        "The distance's parameters, such as {'p': 3} for 'minkowski'. Those of 'seuclidean' and "
+        "'mahalanobis' are estimated from all of X unless given.",
+        lambda value: isinstance(value, Mapping) and all(isinstance(key, str) for key in value),
+    ),
+    "kwds": Parameter("dict", "More `metric_params`, as scikit-learn takes them."),
+    "separation": choice(
+        get_args(Separation),
+        "The distance between two clusters: the smallest, largest or mean distance between their "
+        "rows, or the distance between their centroids.",
+    ),
+    "diameter": choice(
+        get_args(Diameter),
+        "The width of a cluster: the largest or mean distance between two of its rows, or twice "
+        "their mean distance to its centroid.",
+    ),
+    "sample_size": whole_number(
+        1,
+        "Score about this many rows, drawn from every cluster, each against all rows. The "
+        "estimate is unbiased. By default all rows are scored.",
+    ),
+    "random_state": Parameter(
+        "int >= 0 or RandomState instance",
+        "Seeds the sample.",
+        lambda value: (
+            isinstance(value, np.random.RandomState)
+            or (isinstance(value, Integral) and 0 <= int(value) < 2**32)
+        ),
+    ),
+    "sample_weight": SAMPLE_WEIGHT,
+}
+CLUSTERING = Family("clustering", Partition, PARAMETERS)
+
+ZERO_DIAMETER = "every cluster has zero diameter"
+
+
+def _give_up(partition: Partition, cause: str) -> NoReturn:
+    """Blame the model, unless no model could have done better."""
+    if partition.is_constant:
+        raise Undefined("all rows of X are equal", "data")
+    raise Undefined(cause, "model")
+
+
+def _require_a_cluster(partition: Partition) -> None:
+    if partition.n_clusters == 0:
+        _give_up(partition, "every row is noise")
+
+
+def _require_clusters_to_compare(partition: Partition) -> None:
+    _require_a_cluster(partition)
+    if partition.n_clusters == 1:
+        _give_up(partition, "there is only one cluster")
+    if partition.n_clusters == partition.count:
+        _give_up(partition, "every row is its own cluster")
+
+
+def _dunn(partition: Partition, separation: Separation, diameter: Diameter) -> float:
+    _require_clusters_to_compare(partition)
+    widest = partition.diameter(diameter)
+    if widest == 0:
+        _give_up(partition, ZERO_DIAMETER)
+    dunn, kept = partition.separation(separation) / widest, partition.kept_share
+    return kept * dunn / (1 + (1 - kept) * dunn)
+
+
+@CLUSTERING.metric("dunn", "Dunn index", _dunn, range=(0, np.inf), no_skill=0)
+def dunn_score(
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    separation: Separation = "single",
+    diameter: Diameter = "complete",
+    metric: Distance = "euclidean",
+    metric_params: Mapping[str, Any] | None = None,
+    noise: Noise = "penalize",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Dunn index: the distance between the nearest two clusters over the widest one's diameter.
+
+    By default, the smallest distance between rows of different clusters over the largest distance
+    within a cluster. `separation` and `diameter` give the forms of Bezdek and Pal (1998), which
+    one outlier moves less. With a share s of the rows clustered and the rest penalized noise, an
+    index D becomes sD / (1 + (1 - s)D).
+
+    Returns
+    -------
+    float
+        From 0 upward; higher is better. NaN for one cluster, or if none has a positive diameter.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.dunn_score([0, 2, 10, 14], [0, 0, 1, 1])
+    2.0
+    >>> ek.dunn_score([0, 2, 10, 14], [0, 0, 1, 1], separation="centroid")
+    2.75
+    """
+    return compute(dunn_score, **locals())
+
+
+def _widths(partition: Partition, rows: Any = None) -> Floats:
+    """Return the silhouettes of some rows of the layout, by default all."""
+    layout = partition.layout
+    if rows is None:
+        own, nearest = partition.mean_distances
+    else:
+        own, nearest = mean_distances_of(partition.space, layout, rows)
+    if not nearest.any() and partition.is_constant:
+        _give_up(partition, ZERO_DIAMETER)
+    return widths(own, nearest, layout.peer_shares if rows is None else layout.peer_shares[rows])
+
+
+def _silhouette(partition: Partition, sample_size: int | None, random_state: Seed) -> float:
+    _require_clusters_to_compare(partition)
+    rows, weights = None, partition.layout.weights
+    if sample_size is not None and sample_size < len(weights):
+        rows, weights = draw_sample(partition.layout, sample_size, check_random_state(random_state))
+    mean = float((_widths(partition, rows) * weights).sum() / weights.sum())
+    return min(mean, mean * partition.kept_share)
+
+
+@CLUSTERING.metric("silhouette", "Silhouette", _silhouette, range=(-1, 1), no_skill=0)
+def silhouette_score(
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    metric: Distance = "euclidean",
+    metric_params: Mapping[str, Any] | None = None,
+    sample_size: int | None = None,
+    random_state: Seed = None,
+    noise: Noise = "penalize",
+    sample_weight: ArrayLike | None = None,
+    **kwds: Any,
+) -> float:
+    """Mean silhouette: how much nearer rows are to their own cluster than to the next one.
+
+    A row's silhouette is (b - a) / max(a, b), where a is its mean distance to the other rows of
+    its cluster and b its mean distance to the rows of the nearest other cluster. It is 0 for a
+    row alone in its cluster. Penalized noise multiplies a positive mean by the share clustered.
+
+    Returns
+    -------
+    float
+        From -1 to 1; higher is better. NaN for one cluster, or one cluster per row.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.silhouette_score([0, 1, 10, 11], [0, 0, 1, 1])
+    0.8997...
+    >>> ek.silhouette_score([0, 1, 10, 11, -50, 60], [0, 0, 1, 1, -1, -1])
+    0.5998...
+    """
+    metric_params = {**(metric_params or {}), **kwds} if kwds else metric_params
+    del kwds
+    return compute(silhouette_score, **locals())
+
+
+def _silhouette_samples(partition: Partition) -> Floats:
+    values = np.full(partition.X.shape[0], np.nan)
+    try:
+        _require_clusters_to_compare(partition)
+        values[partition.sorted_rows] = _widths(partition)
+    except Undefined as undefined:
+        undefined.value = values
+        raise
+    values[partition.penalized] = 0
+    return values
+
+
+@CLUSTERING.metric(
+    "silhouette_samples", "Silhouette", _silhouette_samples, range=(-1, 1), scorer=False
+)
+def silhouette_samples(
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    metric: Distance = "euclidean",
+    metric_params: Mapping[str, Any] | None = None,
+    noise: Noise = "penalize",
+    sample_weight: ArrayLike | None = None,
+    **kwds: Any,
+) -> Floats:
+    """Each row's silhouette, (b - a) / max(a, b), as `silhouette_score` defines it.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        From -1 to 1; higher is better. Penalized noise gets 0. Dropped noise and rows of zero
+        weight get NaN, as do all rows if there is one cluster, or one cluster per row.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.silhouette_samples([0, 2, 10, 50], [0, 0, 1, -1])
+    array([0.8 , 0.75, 0.  , 0.  ])
+    """
+    metric_params = {**(metric_params or {}), **kwds} if kwds else metric_params
+    del kwds
+    return compute(silhouette_samples, **locals())
+
+
+def _calinski_harabasz(partition: Partition) -> float:
+    _require_clusters_to_compare(partition)
+    if partition.unexplained == 0:
+        _give_up(partition, ZERO_DIAMETER)
+    n, k = partition.count + partition.penalized_count, partition.n_clusters
+    return partition.explained / partition.unexplained * (n - k) / (k - 1)
+
+
+@CLUSTERING.metric(
+    "calinski_harabasz", "Calinski-Harabasz index", _calinski_harabasz,
+    range=(0, np.inf), no_skill=1,
+)  # fmt: skip
+def calinski_harabasz_score(
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    noise: Noise = "penalize",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Calinski-Harabasz index: the variance between clusters over the variance within them.
+
+    For n rows in k clusters it is (B / (k - 1)) / (W / (n - k)), where W is the `inertia` and B
+    is the rest of the total sum of squares. Penalized noise counts in n and in W.
+
+    Returns
+    -------
+    float
+        From 0 upward; higher is better. NaN for one cluster, or an inertia of 0.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.calinski_harabasz_score([0, 2, 10, 12], [0, 0, 1, 1])
+    50.0
+    """
+    return compute(calinski_harabasz_score, **locals())
+
+
+def _davies_bouldin(partition: Partition) -> float:
+    _require_clusters_to_compare(partition)
+    if not partition.mean_radii.any():
+        _give_up(partition, ZERO_DIAMETER)
+    index, kept = float(partition.worst_overlaps().mean()), partition.kept_share
+    if not np.isfinite(index):
+        _give_up(partition, "two clusters have the same centroid")
+    return (index + (1 - kept)) / kept
+
+
+@CLUSTERING.metric(
+    "davies_bouldin", "Davies-Bouldin index", _davies_bouldin,
+    range=(0, np.inf), best="low", no_skill=1,
+)  # fmt: skip
+def davies_bouldin_score(
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    noise: Noise = "penalize",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Davies-Bouldin index: how much each cluster overlaps its worst neighbour, on average.
+
+    Two clusters overlap by (r + r') / d, where r is a cluster's mean distance to its centroid and
+    d the distance between the centroids. With a share s of the rows clustered and the rest
+    penalized noise, an index B becomes (1 + B) / s - 1.
+
+    Returns
+    -------
+    float
+        From 0 upward; lower is better. NaN for one cluster, if none has a positive diameter, or
+        if two have the same centroid.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.davies_bouldin_score([0, 2, 10, 12], [0, 0, 1, 1])
+    0.2
+    """
+    return compute(davies_bouldin_score, **locals())
+
+
+def _inertia(partition: Partition) -> float:
+    _require_a_cluster(partition)
+    return partition.unexplained
+
+
+@CLUSTERING.metric("inertia", "Inertia", _inertia, range=(0, np.inf), best="low", no_skill=0)
+def inertia(
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    noise: Noise = "penalize",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Inertia: the sum of squared distances from rows to the centroids of their clusters.
+
+    Penalized noise adds its squared distances to the mean of all rows. More clusters nearly
+    always lower the inertia, so choose their number with `find_elbow`, not by the minimum.
+
+    Returns
+    -------
+    float
+        From 0 upward; lower is better. NaN if every row is noise.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.inertia([0, 2, 10, 14], [0, 0, 1, 1])
+    10.0
+    """
+    return compute(inertia, **locals())
+
+
+def _cluster_r2(partition: Partition) -> float:
+    _require_a_cluster(partition)
+    explained = partition.explained
+    total = explained + partition.unexplained
+    if total == 0:
+        _give_up(partition, "all clustered rows are equal")
+    return explained / total
+
+
+@CLUSTERING.metric("cluster_r2", "Variance explained", _cluster_r2, range=(0, 1), no_skill=0)
+def cluster_r2_score(
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    noise: Noise = "penalize",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Share of the variance that the clusters explain: 1 - inertia / total sum of squares.
+
+    Penalized noise counts as unexplained. More clusters nearly always explain more, so choose
+    their number with `find_elbow`, not by the maximum.
+
+    Returns
+    -------
+    float
+        From 0, for one cluster, to 1; higher is better. NaN if X is constant or all noise.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.cluster_r2_score([0, 2, 4, 6], [0, 0, 1, 1])
+    0.8
+    """
+    return compute(cluster_r2_score, **locals())

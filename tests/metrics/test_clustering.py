@@ -1,0 +1,312 @@
+"""Known values, undefined cases, sampling, distances and bad input of the cluster metrics."""
+
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from joblib import Parallel, delayed, parallel_config
+from scipy import sparse
+from scipy.spatial.distance import cdist, pdist, squareform
+from sklearn import metrics as sk
+from sklearn.datasets import load_iris, make_blobs
+from sklearn.exceptions import UndefinedMetricWarning
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from sk_evalkit._registry import lookup
+from sk_evalkit._statistics.clusters.distances import BOOLEAN, NAMES
+from sk_evalkit._statistics.clusters.threads import thread_budget
+from sk_evalkit._undefined import Undefined
+from sk_evalkit.metrics import clustering as ek
+
+COMPARING = ["dunn", "silhouette", "calinski_harabasz", "davies_bouldin"]
+ALL = [*COMPARING, "inertia", "cluster_r2"]
+PAIRS = [0, 0, 1, 1]
+IRIS, SPECIES = load_iris(return_X_y=True)
+
+
+def function(name):
+    return lookup(name).function
+
+
+def why_undefined(name, X, labels):
+    metric = lookup(name)
+    with pytest.warns(UndefinedMetricWarning) as caught:
+        assert np.isnan(metric.function(X, labels))
+    assert len(caught) == 1
+    with pytest.raises(Undefined) as raised:
+        metric.apply(metric.read(X, labels))
+    return raised.value.cause, raised.value.blame
+
+
+@pytest.mark.parametrize("labels", [PAIRS, [7, 7, 2, 2], list("bbaa"), [True, True, False, False]])
+def test_dunn_however_the_clusters_are_named(labels):
+    assert ek.dunn_score([0, 2, 10, 14], labels) == 2
+
+
+def test_silhouette_survives_an_offset():
+    X = np.array([0, 1, 10, 11]) + 1.7e9
+    assert ek.silhouette_score(X, PAIRS) == pytest.approx(0.89975, abs=1e-5)
+
+
+@pytest.mark.parametrize(("noise", "expected"), [("penalize", 0.59983), ("drop", 0.89975)])
+def test_silhouette_with_noise(noise, expected):
+    value = ek.silhouette_score([0, 1, 10, 11, -50, 60], [*PAIRS, -1, -1], noise=noise)
+    assert value == pytest.approx(expected, abs=1e-5)
+
+
+def test_noise_does_not_improve_a_negative_silhouette():
+    clean = ek.silhouette_score([0, 10, 1, 11], PAIRS)
+    assert ek.silhouette_score([0, 10, 1, 11, 5], [*PAIRS, -1]) == clean < 0
+
+
+@pytest.mark.parametrize("name", ["silhouette", "calinski_harabasz", "davies_bouldin"])
+def test_equals_scikit_learn(name):
+    theirs = getattr(sk, f"{name}_score")(IRIS, SPECIES - 1)
+    assert function(name)(IRIS, SPECIES - 1, noise="cluster") == pytest.approx(theirs, rel=1e-9)
+
+
+@pytest.mark.parametrize("name", ALL)
+@pytest.mark.parametrize(
+    "container",
+    [np.ndarray.tolist, np.asfortranarray, pd.DataFrame, pl.DataFrame, sparse.coo_matrix],
+)
+def test_containers(name, container):
+    labels = np.array(["a", "b", "c"])[SPECIES]
+    assert function(name)(container(IRIS), labels) == pytest.approx(function(name)(IRIS, SPECIES))
+
+
+@pytest.mark.parametrize("name", ALL)
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_small_integers_do_not_wrap(name, container):
+    X = np.array([[0], [20], [200], [255]], dtype=np.uint8)
+    assert function(name)(container(X), PAIRS) == pytest.approx(function(name)(X * 1.0, PAIRS))
+
+
+def test_inertia_survives_an_outlier_of_negligible_weight():
+    value = ek.inertia([0, 1, 1e9], [0, 0, 0], sample_weight=[1, 1, 1e-30])
+    assert value == pytest.approx(0.5, rel=1e-6)
+
+
+@pytest.mark.parametrize("name", COMPARING)
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ([3, 3, 3, 3], "there is only one cluster"),
+        ([0, 0, -1, -1], "there is only one cluster"),
+        ([0, 1, 2, 3], "every row is its own cluster"),
+    ],
+)
+def test_nothing_to_compare(name, labels, cause):
+    assert why_undefined(name, [0, 1, 5, 7], labels) == (cause, "model")
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_all_noise(name):
+    assert why_undefined(name, [0, 1, 5], [-1, -1, -2]) == ("every row is noise", "model")
+
+
+@pytest.mark.parametrize("name", ["dunn", "calinski_harabasz", "davies_bouldin"])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_clusters_of_zero_diameter(name, container):
+    X = container(np.array([[0.1, 0], [0.7, 0.3]]).repeat(300, axis=0))
+    assert why_undefined(name, X, np.arange(600) // 300) == (ek.ZERO_DIAMETER, "model")
+
+
+def test_silhouette_of_zero_diameter_is_one():
+    assert ek.silhouette_score([0.1, 0.1, 0.7, 0.7], PAIRS) == 1
+
+
+def test_davies_bouldin_does_not_reward_a_shared_centroid():
+    cause, blame = why_undefined("davies_bouldin", [-1, 1, -2, 2, 8, 9], [*PAIRS, 2, 2])
+    assert (cause, blame) == ("two clusters have the same centroid", "model")
+
+
+@pytest.mark.parametrize("name", [*COMPARING, "cluster_r2"])
+@pytest.mark.parametrize("labels", [PAIRS, [0, 0, 0, 0]])
+@pytest.mark.parametrize("X", [np.full((4, 2), 0.1), sparse.csr_array((4, 2))])
+def test_constant_rows_are_the_fault_of_the_data(name, labels, X):
+    assert why_undefined(name, X, labels) == ("all rows of X are equal", "data")
+    assert np.isfinite(lookup(name).no_skill)
+
+
+def test_one_cluster_explains_nothing():
+    assert ek.inertia([0, 2, 4], [0, 0, 0]) == 8
+    assert ek.cluster_r2_score([0.1, 0.2, 0.7], [0, 0, 0]) == 0
+
+
+def test_undefined_silhouette_samples_keep_their_shape():
+    with pytest.warns(UndefinedMetricWarning, match="only one cluster"):
+        np.testing.assert_array_equal(ek.silhouette_samples([0, 1, 2], [0, 0, 0]), [np.nan] * 3)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_sampled_silhouette_is_unbiased(weighted):
+    X, labels = make_blobs([150, 40, 3], cluster_std=[4, 2, 1], random_state=0)
+    weights = np.exp(X[:, 0] / 4) if weighted else None
+    estimates = [
+        ek.silhouette_score(X, labels, sample_size=12, random_state=seed, sample_weight=weights)
+        for seed in range(600)
+    ]
+    error = np.mean(estimates) - ek.silhouette_score(X, labels, sample_weight=weights)
+    assert abs(error) < 3 * np.std(estimates) / np.sqrt(len(estimates)) < 0.015
+
+
+def test_sample_keeps_every_cluster():
+    # Rows of a cluster share one silhouette, so any sample that weighs all clusters is exact.
+    X, labels = np.r_[np.zeros(998), 5, 7], np.r_[np.zeros(998), 1, 2]
+    assert ek.silhouette_score(X, labels, sample_size=1) == pytest.approx(0.998)
+
+
+def test_sample_is_reproducible_and_ignores_cluster_numbers():
+    X, labels = make_blobs(1500, centers=40, random_state=0)
+    first, second, other = (
+        ek.silhouette_score(X, numbers, sample_size=600, random_state=seed)
+        for numbers, seed in [(labels, 0), (39 - labels, 0), (labels, 1)]
+    )
+    assert first == pytest.approx(second, rel=1e-12)
+    assert first != other
+    assert first == pytest.approx(ek.silhouette_score(X, labels), abs=0.03)
+
+
+def test_oversized_sample_is_exact():
+    exact = ek.silhouette_score(IRIS, SPECIES)
+    assert ek.silhouette_score(IRIS, SPECIES, sample_size=150) == exact
+
+
+@pytest.mark.parametrize("metric", sorted(NAMES - {"precomputed"}))
+def test_every_distance(metric):
+    rng = np.random.default_rng(0)
+    X, labels = rng.random((300, 2 if metric == "haversine" else 12)), rng.integers(0, 2, 300)
+    X[labels == 1] **= 2
+    X = X > 0.2 if metric in BOOLEAN else X
+    if metric in ("infinity", "jensenshannon", "p"):
+        D = squareform(pdist(X, {"infinity": "chebyshev", "p": "minkowski"}.get(metric, metric)))
+    else:
+        D = sk.pairwise_distances(X, metric=metric)
+    np.fill_diagonal(D, 0)
+    expected = sk.silhouette_samples(D, labels, metric="precomputed")
+    np.testing.assert_allclose(ek.silhouette_samples(X, labels, metric=metric), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_estimated_distances_read_weights_as_repeats(metric):
+    weights = np.arange(150) % 3
+    repeated = ek.dunn_score(IRIS.repeat(weights, axis=0), SPECIES.repeat(weights), metric=metric)
+    weighted = ek.dunn_score(IRIS, SPECIES, metric=metric, sample_weight=weights)
+    assert weighted == pytest.approx(repeated)
+
+
+@pytest.mark.parametrize("p", [1, 2, 3])
+def test_distance_parameters(p):
+    expected = pytest.approx(sk.silhouette_score(IRIS, SPECIES, metric="minkowski", p=p))
+    assert ek.silhouette_score(IRIS, SPECIES, metric="minkowski", p=p, n_jobs=2) == expected
+    assert ek.silhouette_score(IRIS, SPECIES, metric="p", metric_params={"p": p}) == expected
+
+
+def test_callable_distance():
+    value = ek.dunn_score([0, 2, 10, 14], PAIRS, metric=lambda a, b: abs(a - b).sum() ** 2)
+    assert value == 4
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
+def test_cosine_with_empty_rows_equals_scikit_learn(container):
+    X = container(IRIS * (np.arange(150) % 20 > 0)[:, None])
+    expected = sk.silhouette_score(X, SPECIES, metric="cosine")
+    assert ek.silhouette_score(X, SPECIES, metric="cosine") == pytest.approx(expected)
+
+
+def peak_bytes(call, *arguments):
+    tracemalloc.start()
+    try:
+        call(*arguments)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_memory_is_not_rows_times_rows_or_clusters(name):
+    X = np.random.default_rng(0).normal(size=(6000, 3))
+    with threadpool_limits(2):
+        assert peak_bytes(function(name), X, np.arange(6000) % 3000) < 15e6
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_sparse_rows_stay_sparse(name):
+    rng = np.random.default_rng(0)
+    entries = rng.random(6000), (np.arange(6000) % 600, rng.integers(0, 100_000, 6000))
+    assert peak_bytes(function(name), sparse.csr_array(entries), np.arange(600) % 100) < 15e6
+
+
+def test_thread_budget_follows_the_limits_of_a_search():
+    with threadpool_limits(1):
+        assert thread_budget() == 1
+    with parallel_config("loky", inner_max_num_threads=1):
+        assert Parallel(2)([delayed(thread_budget)()]) == [1]
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(thread_budget).result() == 1
+
+
+def test_concurrent_calls_agree_and_restore_the_thread_limits():
+    X, labels = make_blobs(2500, random_state=0)
+    before = threadpool_info()
+    with ThreadPoolExecutor(2) as pool:
+        others = [pool.submit(ek.silhouette_score, X, labels) for _ in range(4)]
+        value = ek.silhouette_score(X, labels)
+    assert [other.result() for other in others] == pytest.approx([value] * 4, rel=1e-12)
+    assert threadpool_info() == before
+
+
+LINE = np.array([[0.0], [1], [5], [7]])
+SQUARE = cdist(LINE, LINE)
+
+
+@pytest.mark.parametrize(
+    ("X", "options", "message"),
+    [
+        ([0, np.nan, 2, 3], {}, "X contains NaN .* row 1"),
+        (sparse.csr_array([[0], [1], [np.inf], [3]]), {}, "X contains infinity, first at row 2"),
+        ([0, 1e200, 2, 3], {}, "X are too large"),
+        (list("abcd"), {}, "X must hold numbers"),
+        ([], {}, "X is empty"),
+        ([0, 1, 2], {}, "X has 3 rows, labels has 4"),
+        (LINE, {"sample_weight": [1, -1, 1, 1]}, "sample_weight contains a negative"),
+        (LINE, {"metric": "precomputed"}, "X must be a square"),
+        (-SQUARE, {"metric": "precomputed"}, "X must hold distances"),
+        (SQUARE + 1, {"metric": "precomputed"}, "X must be zero on its diagonal"),
+        (np.triu(SQUARE), {"metric": "precomputed"}, "X must be symmetric"),
+        (SQUARE * np.nan, {"metric": "precomputed"}, "X contains NaN"),
+        (sparse.csr_array(SQUARE), {"metric": "precomputed"}, "X must be dense"),
+        (SQUARE, {"metric": "precomputed", "diameter": "centroid"}, "needs coordinates"),
+        (SQUARE, {"metric": "precomputed", "separation": "centroid"}, "needs coordinates"),
+        (LINE, {"metric_params": {"q": 1}}, r"metric_params named \['q'\]"),
+        (LINE, {"metric": "haversine"}, "metric='haversine' fails on X"),
+        (LINE.repeat(2, axis=1), {"metric": "correlation"}, "metric gives NaN"),
+        (LINE.repeat(2, axis=1), {"metric": "mahalanobis"}, "linearly dependent"),
+        (LINE * [1, 0], {"metric": "seuclidean"}, "constant feature"),
+        (sparse.csr_array(LINE), {"metric": "seuclidean"}, "X is sparse"),
+    ],
+)
+def test_bad_input(X, options, message):
+    with pytest.raises(ValueError, match=message):
+        ek.dunn_score(X, PAIRS, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "value"),
+    [
+        ("dunn", "metric", "euclidian"),
+        ("dunn", "metric_params", 3),
+        ("dunn", "separation", "ward"),
+        ("dunn", "diameter", "single"),
+        ("inertia", "noise", "ignore"),
+        ("silhouette", "sample_size", 0.5),
+        ("silhouette", "random_state", "seed"),
+    ],
+)
+def test_bad_option_fails_before_any_data(name, option, value):
+    with pytest.raises(ValueError, match=f"{option} must be"):
+        lookup(name, **{option: value})
