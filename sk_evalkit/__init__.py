@@ -1,1 +1,158 @@
 """Evaluation metrics for scikit-learn, as functions, scorers and displays."""
+
+from sk_evalkit._registry import get_metric
+from sk_evalkit.decisions.curves import gain_curve, ks_curve, lift_curve
+from sk_evalkit.decisions.reach import Reach, reach
+from sk_evalkit.decisions.tables import gains_table
+from sk_evalkit.decisions.thresholds import BestThreshold, best_threshold
+from sk_evalkit.metrics.agreement import (
+    accuracy_score,
+    balanced_accuracy_score,
+    cohen_kappa_score,
+    g_mean_score,
+    matthews_corrcoef,
+)
+from sk_evalkit.metrics.clustering import (
+    calinski_harabasz_score,
+    cluster_r2_score,
+    davies_bouldin_score,
+    dunn_score,
+    inertia,
+    silhouette_samples,
+    silhouette_score,
+)
+from sk_evalkit.metrics.counts import (
+    confusion_matrix,
+    false_negatives,
+    false_positives,
+    negative_likelihood_ratio,
+    positive_likelihood_ratio,
+    true_negatives,
+    true_positives,
+)
+from sk_evalkit.metrics.inequality import gini_coefficient, normalized_gini_score
+from sk_evalkit.metrics.operating_points import (
+    gain_score,
+    lift_score,
+    precision_at_fraction,
+    recall_at_fpr,
+    recall_at_precision,
+)
+from sk_evalkit.metrics.probability import brier_score_loss, expected_calibration_error, log_loss
+from sk_evalkit.metrics.profit import max_profit_score, profit_score
+from sk_evalkit.metrics.ranking import (
+    average_precision_score,
+    gini_score,
+    ks_score,
+    partial_auc_score,
+    roc_auc_score,
+)
+from sk_evalkit.metrics.rates import (
+    f1_score,
+    false_negative_rate,
+    false_positive_rate,
+    fbeta_score,
+    npv_score,
+    precision_score,
+    recall_score,
+    specificity_score,
+    youden_j_score,
+)
+from sk_evalkit.metrics.regression import (
+    adjusted_r2_score,
+    mean_absolute_error,
+    mean_bias,
+    mean_squared_error,
+    median_absolute_error,
+    r2_score,
+    root_mean_squared_error,
+)
+from sk_evalkit.metrics.relative_errors import (
+    mean_absolute_percentage_error,
+    mean_squared_log_error,
+    root_mean_squared_log_error,
+    symmetric_mean_absolute_percentage_error,
+    weighted_absolute_percentage_error,
+)
+from sk_evalkit.metrics.stability import population_stability_index
+from sk_evalkit.scoring.names import get_scorer, get_scorer_names, get_scorers
+from sk_evalkit.scoring.scorer import Scorer
+from sk_evalkit.selection.refit import refit_best, refit_one_se
+from sk_evalkit.selection.split import WholeDataSplit
+
+__all__ = [
+    "BestThreshold",
+    "Reach",
+    "Scorer",
+    "WholeDataSplit",
+    "accuracy_score",
+    "adjusted_r2_score",
+    "average_precision_score",
+    "balanced_accuracy_score",
+    "best_threshold",
+    "brier_score_loss",
+    "calinski_harabasz_score",
+    "cluster_r2_score",
+    "cohen_kappa_score",
+    "confusion_matrix",
+    "davies_bouldin_score",
+    "dunn_score",
+    "expected_calibration_error",
+    "f1_score",
+    "false_negative_rate",
+    "false_negatives",
+    "false_positive_rate",
+    "false_positives",
+    "fbeta_score",
+    "g_mean_score",
+    "gain_curve",
+    "gain_score",
+    "gains_table",
+    "get_metric",
+    "get_scorer",
+    "get_scorer_names",
+    "get_scorers",
+    "gini_coefficient",
+    "gini_score",
+    "inertia",
+    "ks_curve",
+    "ks_score",
+    "lift_curve",
+    "lift_score",
+    "log_loss",
+    "matthews_corrcoef",
+    "max_profit_score",
+    "mean_absolute_error",
+    "mean_absolute_percentage_error",
+    "mean_bias",
+    "mean_squared_error",
+    "mean_squared_log_error",
+    "median_absolute_error",
+    "negative_likelihood_ratio",
+    "normalized_gini_score",
+    "npv_score",
+    "partial_auc_score",
+    "population_stability_index",
+    "positive_likelihood_ratio",
+    "precision_at_fraction",
+    "precision_score",
+    "profit_score",
+    "r2_score",
+    "reach",
+    "recall_at_fpr",
+    "recall_at_precision",
+    "recall_score",
+    "refit_best",
+    "refit_one_se",
+    "roc_auc_score",
+    "root_mean_squared_error",
+    "root_mean_squared_log_error",
+    "silhouette_samples",
+    "silhouette_score",
+    "specificity_score",
+    "symmetric_mean_absolute_percentage_error",
+    "true_negatives",
+    "true_positives",
+    "weighted_absolute_percentage_error",
+    "youden_j_score",
+]

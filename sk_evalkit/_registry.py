@@ -44,6 +44,7 @@ class Metric:
     range: tuple[float, float]
     no_skill: float | None
     aliases: tuple[str, ...]
+    check: Callable[..., None] | None
     inputs: tuple[str, str]
     defaults: Mapping[str, Any]
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -83,6 +84,8 @@ class Metric:
             if value is not self.defaults[name]:
                 self.family.parameters[name].check(name, value)
             chosen[name] = value
+        if self.check:
+            self.check(**{**self.defaults, **chosen})
         return replace(self, options=chosen)
 
     def reading_options(self) -> dict[str, Any]:
@@ -138,6 +141,12 @@ class Family:
     statistic: type[Statistic]
     parameters: Mapping[str, Parameter]
 
+    def adapted(
+        self, statistic: type[Statistic] | None = None, **parameters: Parameter
+    ) -> "Family":
+        """Return the family with another statistic, or with further parameters."""
+        return Family(self.name, statistic or self.statistic, {**self.parameters, **parameters})
+
     def metric(
         self,
         name: str,
@@ -149,6 +158,7 @@ class Family:
         no_skill: float | None = None,
         aliases: tuple[str, ...] = (),
         variants: Mapping[str, Mapping[str, Any]] | None = None,
+        check: Callable[..., None] | None = None,
         scorer: bool = True,
     ) -> Callable[[Function], Function]:
         """Declare the decorated function as a metric, and write its Parameters section.
@@ -169,6 +179,8 @@ class Family:
             Other names.
         variants : dict, optional
             Suffixes of the name, each with the options that it stands for.
+        check : callable, optional
+            Takes all options by keyword, and refuses those that do not go together.
         scorer : bool
             False for a function whose result is not one number.
         """
@@ -179,7 +191,7 @@ class Family:
             for argument in (first, second, "sample_weight"):
                 del defaults[argument]
             metric = Metric(
-                name, title, self, function, formula, best, range, no_skill, aliases,
+                name, title, self, function, formula, best, range, no_skill, aliases, check,
                 inputs=(first, second), defaults=defaults,
             )  # fmt: skip
             _BY_FUNCTION[function] = metric
@@ -234,6 +246,8 @@ def find_metric(metric: Any) -> Metric | None:
         return _BY_FUNCTION.get(metric) if inspect.isfunction(metric) else None
     name, at, percent = metric.partition("@")
     found = METRICS.get(name.removeprefix("neg_"))
+    if at:
+        found = METRICS.get(f"{name}_at_fraction", found)
     if found is None or (name.startswith("neg_") and found.best == "high"):
         return None
     if not at:
@@ -256,6 +270,24 @@ def lookup(metric: Any, /, **options: Any) -> Metric:
                 f"which contradicts {name}={options[name]!r}."
             )
     return found.bind(**options)
+
+
+def lookup_all(metrics: Iterable[Any], options: Mapping[str, Any]) -> list[Metric]:
+    """Look up several metrics, and give each option to those that leave it open."""
+    found = [lookup(metric) for metric in metrics]
+    taken = [metric.defaults.keys() - metric.options.keys() for metric in found]
+    refuse_unused(options, set().union(*taken), f"None of {[m.name for m in found]} takes")
+    return [
+        metric.bind(**{name: options[name] for name in names & options.keys()})
+        for metric, names in zip(found, taken, strict=True)
+    ]
+
+
+def refuse_unused(options: Iterable[str], taken: set[str], subject: str) -> None:
+    """Refuse an option that nothing takes, since it is probably misspelt."""
+    for option in options:
+        if option not in taken:
+            raise ValueError(f"{subject} the option {option!r}.{suggest(option, taken)}")
 
 
 def get_metric(name: str) -> Callable[..., Any]:

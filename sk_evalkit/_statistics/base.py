@@ -56,3 +56,8 @@ def blocks(n_rows: int, width: int = 1) -> Iterator[slice]:
     """Cut rows of `width` numbers into blocks that fit the cache."""
     step = max(BLOCK_SIZE // width, 1)
     return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
+def dot(first: Floats, second: Floats) -> Any:
+    """Sum products over the first axis, in one thread, as a parallel search needs."""
+    return np.einsum("i...,i...->...", first, second)

@@ -1,6 +1,5 @@
 """Checks on numeric input and sample weights."""
 
-from collections.abc import Sized
 from typing import Any, NoReturn
 
 import numpy as np
@@ -72,7 +71,7 @@ def raise_not_finite(**arrays: Floats) -> NoReturn:
     raise ValueError(f"The values of {' and '.join(arrays)} are too large for float64 arithmetic.")
 
 
-def check_lengths(**arrays: Sized) -> None:
+def check_lengths(**arrays: Any) -> None:
     """Refuse arguments with different numbers of rows."""
     if len({len(array) for array in arrays.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(array)} rows" for name, array in arrays.items())
@@ -95,9 +94,30 @@ def as_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> 
         raise ValueError(f"{name} contains a negative weight, {low:g}, at row {weights.argmin()}.")
     if high == 0:
         raise ValueError(f"{name} is zero for every row, which leaves nothing to score.")
+    if not 1e-100 < high < 1e100:  # formulas multiply sums of weights
+        raise ValueError(f"{name} is too extreme for float64 at {high:g}: rescale it.")
     return weights
 
 
 def counted_rows(weights: Floats | None) -> Array | slice:
     """Index the rows that count: a zero weight is a deleted row."""
     return slice(None) if weights is None or weights.min() > 0 else np.flatnonzero(weights)
+
+
+def keep_counted(weights: Floats | None, **arrays: Floats) -> tuple[Any, ...]:
+    """Return the arrays and then the weights, without the rows of zero weight."""
+    rows = counted_rows(weights)
+    if weights is None or isinstance(rows, slice):
+        return *arrays.values(), weights
+    for name, array in arrays.items():
+        finite_range(array, name)
+    return *(array[rows] for array in arrays.values()), weights[rows]
+
+
+def as_edges(edges: Any) -> Floats:
+    """Check cut-offs between bins, and sort them. The outer bins are open, so infinities go."""
+    cut_offs = as_floats(edges, "edges")
+    check_one_column(cut_offs, "edges")
+    if np.isnan(cut_offs).any():
+        raise_not_finite(edges=cut_offs)
+    return np.unique(cut_offs[np.isfinite(cut_offs)])

@@ -186,6 +186,14 @@ def merge_classes(names: str, *groups: Iterable[Any]) -> list[Any]:
     return sorted(classes)
 
 
+def complete_pair(classes: list[Any]) -> list[Any]:
+    """Add the other half of {0, 1}, {-1, 1} or {False, True} to a lone class."""
+    if classes in ([0], [1], [-1]):
+        kind = type(classes[0])
+        return [kind(min(classes[0], 0)), kind(1)]
+    return classes
+
+
 def show_classes(classes: Sequence[Any]) -> str:
     """List classes for a message."""
     return repr(list(classes)) if len(classes) <= 8 else f"{list(classes[:8])!r} and more"
@@ -210,9 +218,8 @@ class PositiveClass:
                 f"classes: {show_classes(classes)}. {advice}".strip()
             )
         if pos_label is None:
-            conventional = set(classes) <= {0, 1} or set(classes) <= {-1, 1}
-            label = 1 if conventional and 1 not in classes else classes[-1]
-            return cls(label, classes, assumed=not conventional)
+            pair = complete_pair(classes)
+            return cls(pair[-1], pair, assumed=pair not in ([0, 1], [-1, 1]))
         # Data with one class may well lack the positive one.
         plausible = len(classes) == 1 and isinstance(pos_label, str) == isinstance(classes[0], str)
         if pos_label not in classes and not plausible:
@@ -227,3 +234,8 @@ class PositiveClass:
                 f"pass pos_label, one of {self.classes}."
             )
         return self.label
+
+    @property
+    def negative(self) -> Any:
+        """The other class, or None if the data does not show it."""
+        return next((label for label in self.classes if label != self.label), None)

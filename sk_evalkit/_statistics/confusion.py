@@ -1,0 +1,206 @@
+"""Weighted counts of true against predicted classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from sk_evalkit._statistics.base import Additive, one_hot
+from sk_evalkit._typing import Floats, Ints, Label, Value
+from sk_evalkit._validation.arrays import as_weights, check_lengths, counted_rows
+from sk_evalkit._validation.labels import (
+    MAX_CLASSES,
+    Labels,
+    PositiveClass,
+    as_class_list,
+    as_classes,
+    check_one_kind,
+    merge_classes,
+)
+
+
+class Counts(NamedTuple):
+    """One class against the rest. Each count may be an array over classes or a batch."""
+
+    tp: Value
+    fp: Value
+    fn: Value
+    tn: Value
+
+
+@dataclass(frozen=True)
+class Confusion(Additive):
+    """The occupied cells of a confusion matrix, so that many classes need no square table."""
+
+    response = "labels"
+
+    classes: list[Any]
+    true: Ints
+    predicted: Ints
+    totals: Floats
+    """The weight in each cell, of shape (cells,) or (cells, batch)."""
+    model_classes: Sequence[Any] = ()
+    """Classes that exist although these rows may lack them."""
+    rows: tuple[Labels, Labels, Floats | None] | None = None
+
+    @classmethod
+    def read(
+        cls, y_true: Any, y_pred: Any, sample_weight: Any = None, model_classes: Sequence[Any] = ()
+    ) -> "Confusion":
+        """Count each pair of true and predicted class."""
+        true, predicted = as_classes(y_true, "y_true"), as_classes(y_pred, "y_pred")
+        check_lengths(y_true=true, y_pred=predicted)
+        weights = as_weights(sample_weight, len(true))
+        if weights is not None:
+            rows = counted_rows(weights)
+            true, predicted, weights = true.take(rows), predicted.take(rows), weights[rows]
+        classes = merge_classes("y_true and y_pred", true.classes, predicted.classes)
+        true_codes, predicted_codes, totals = _count_pairs(true, predicted, weights)
+        return cls(
+            classes,
+            true.positions_in(classes).take(true_codes),
+            predicted.positions_in(classes).take(predicted_codes),
+            totals.astype(np.float64, copy=False),
+            model_classes,
+            rows=(true, predicted, weights),
+        )
+
+    @classmethod
+    def of_counts(cls, counts: Counts, positive: PositiveClass) -> "Confusion":
+        """Build a binary confusion, or a batch of them, from its four counts."""
+        negative = f"not {positive.label}" if isinstance(positive.label, str) else -np.inf
+        if positive.negative is not None:
+            negative = positive.negative
+        classes = sorted([positive.label, negative])
+        place = classes.index(positive.label)
+        true, predicted = np.array([[0, 1, 0, 1], [0, 0, 1, 1]]) ^ place
+        totals = np.array(counts)
+        confusion = cls(classes, true, predicted, totals)
+        # The cells are the counts, so there is nothing to add up.
+        order = slice(None, None, -1 if place else 1)
+        right, missed = totals[::3][order], totals[2:0:-1][order]
+        vars(confusion)["counts"] = Counts(right, missed[::-1], missed, right[::-1])
+        return confusion
+
+    def _sum_by(self, classes: Ints, cells: Any) -> Floats:
+        """Add the chosen cells up by class."""
+        classes, totals = classes[cells], self.totals[cells]
+        if totals.ndim == 1:
+            sums = np.bincount(classes, totals, minlength=len(self.classes))
+            return sums.astype(np.float64, copy=False)
+        return np.asarray(one_hot(classes, len(self.classes), None).T @ totals)
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The four counts of each class against the rest."""
+        right = self.true == self.predicted
+        tp = self._sum_by(self.true, right)
+        fn = self._sum_by(self.true, ~right)
+        if len(self.classes) == 2:
+            return Counts(tp, fn[::-1], fn, tp[::-1])
+        fp = self._sum_by(self.predicted, ~right)
+        # Taken both ways, a count that should be zero is exactly zero despite rounding.
+        actual, called = tp + fn, tp + fp
+        tn = np.minimum(actual.sum(axis=0) - actual - fp, called.sum(axis=0) - called - fn)
+        return Counts(tp, fp, fn, np.maximum(tn, 0))
+
+    def per_class(self, labels: Any = None) -> Counts:
+        """Return the counts of the listed classes, or of all that occur."""
+        if labels is None:
+            return self.counts
+        labels = as_class_list(labels)
+        check_one_kind([self.classes[0], labels[0]], "y_true and labels")
+        place = {label: index for index, label in enumerate(self.classes)}
+        places = [place.get(label, -1) for label in labels]
+        absent = self._absent_class()
+        return Counts(
+            *(
+                np.concatenate([count, [last]])[places]
+                for count, last in zip(self.counts, absent, strict=True)
+            )
+        )
+
+    def row_weight(self) -> Value:
+        """Return the weight of one row: 1, or less if the weights are on a smaller scale."""
+        weights = None if self.rows is None else self.rows[2]
+        return 1.0 if weights is None else min(weights.mean(), 1.0)
+
+    def _absent_class(self) -> Counts:
+        total = self.totals.sum(axis=0)
+        return Counts(0 * total, 0 * total, 0 * total, total)
+
+    def positive_class(self, pos_label: Label | None, advice: str = "") -> PositiveClass:
+        """Settle the positive class, refusing a third class."""
+        classes = merge_classes("y_true and the estimator", self.classes, self.model_classes)
+        return PositiveClass.among(classes, pos_label, advice)
+
+    def binary(self, pos_label: Label | None, *, directed: bool = True, advice: str = "") -> Counts:
+        """Return the counts of the positive class, which a `directed` result must know."""
+        positive = self.positive_class(pos_label, advice)
+        label = positive.require() if directed else positive.label
+        if label not in self.classes:
+            return self._absent_class()
+        place = self.classes.index(label)
+        return Counts(*(count[place] for count in self.counts))
+
+    def among(self, labels: Any) -> "Confusion":
+        """Keep the cells of the listed classes, in the order listed."""
+        labels = as_class_list(labels)
+        check_one_kind([self.classes[0], labels[0]], "y_true and labels")
+        places = Labels(self.classes, self.true).positions_in(labels)
+        true, predicted = places[self.true], places[self.predicted]
+        if (true < 0).all():
+            raise ValueError("None of the classes in labels occurs in y_true.")
+        kept = (true >= 0) & (predicted >= 0)
+        return Confusion(labels, true[kept], predicted[kept], self.totals[kept])
+
+    def matrix(self) -> Floats:
+        """Return the square table, with the true classes as rows."""
+        size = self.square_size()
+        cells = np.bincount(self.true * size + self.predicted, self.totals, minlength=size**2)
+        return cells.reshape(size, size).astype(np.float64, copy=False)
+
+    def square_size(self) -> int:
+        """Return the number of classes, if a table of every pair of them fits in memory."""
+        size = len(self.classes)
+        if size > MAX_CLASSES:
+            raise ValueError(
+                f"A confusion matrix of {size:,} classes would take {8e-9 * size**2:,.1f} GB. "
+                f"The limit is {MAX_CLASSES:,} classes: are these labels row ids or amounts?"
+            )
+        return size
+
+    def contributions(self) -> Any:
+        """Merge the rows of each cell."""
+        assert self.rows is not None
+        true, predicted, weights = self.rows
+        size = len(self.classes)
+        pairs = true.positions_in(self.classes).take(true.codes) * size
+        pairs += predicted.positions_in(self.classes).take(predicted.codes)
+        occupied = self.true * size + self.predicted
+        order = occupied.argsort()
+        return one_hot(order.take(occupied[order].searchsorted(pairs)), len(order), weights)
+
+    def with_totals(self, totals: Floats) -> Self:
+        """Return the same cells with other weights."""
+        return replace(self, totals=totals, rows=None)
+
+
+def _count_pairs(true: Labels, predicted: Labels, weights: Floats | None) -> tuple[Any, Any, Any]:
+    """Return the true code, predicted code and weight of each occupied cell."""
+    height, width = len(true.classes), len(predicted.classes)
+    if height * width > 4 * len(true) + 100:
+        # Most cells are empty: let each row be a cell of its own.
+        return true.codes, predicted.codes, np.ones(len(true)) if weights is None else weights
+    if weights is None and height == width == 2:
+        actual, called = np.count_nonzero(true.codes), np.count_nonzero(predicted.codes)
+        both = np.count_nonzero(true.codes & predicted.codes)
+        table = np.array([len(true) - actual - called + both, called - both, actual - both, both])
+    else:
+        pairs = np.multiply(true.codes, width, dtype=np.intp)
+        pairs += predicted.codes
+        table = np.bincount(pairs, weights)
+    (occupied,) = table.nonzero()
+    return *np.divmod(occupied, width), table[occupied]

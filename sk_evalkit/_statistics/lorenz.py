@@ -1,0 +1,85 @@
+"""How an amount piles up along an ordering of the rows."""
+
+from copy import copy
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from sk_evalkit._statistics.base import Additive, dot, one_hot
+from sk_evalkit._statistics.sorting import SortedScores, group_bounds, running_total
+from sk_evalkit._typing import Floats, Value
+from sk_evalkit._validation.arrays import as_column, as_weights, check_lengths, keep_counted
+
+
+class Lorenz(Additive):
+    """Amounts per unit of weight, ordered from the lowest prediction up, or by themselves."""
+
+    response = "values"
+
+    def __init__(self, amounts: Floats, predicted: Floats, weights: Floats | None) -> None:
+        self.amounts = amounts
+        self.predicted = predicted
+        self.weights = weights
+
+    @classmethod
+    def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> "Lorenz":
+        """Pair up the amounts and their predictions."""
+        amounts, predicted = as_column(y_true, "y_true"), as_column(y_pred, "y_pred")
+        check_lengths(y_true=amounts, y_pred=predicted)
+        weights = as_weights(sample_weight, len(amounts))
+        return cls(*keep_counted(weights, y_true=amounts, y_pred=predicted))
+
+    @cached_property
+    def _by_prediction(self) -> SortedScores:
+        return SortedScores(-self.predicted)
+
+    @cached_property
+    def _by_amount(self) -> SortedScores:
+        return SortedScores(-self.amounts)
+
+    def _ordered(self, perfect: bool) -> tuple[Floats, Floats, Floats, Any]:
+        """Return sorted amounts, their weights, the running weight and the bounds of tie groups."""
+        n_rows = len(self.amounts)
+        # Rows that tie on their own amount may come in any order, so they need no grouping.
+        bounds: Any = slice(None)
+        if perfect and self.weights is None:
+            amounts = np.sort(self.amounts)
+        else:
+            rows = self._by_amount if perfect else self._by_prediction
+            amounts = self.amounts.take(rows.order)
+            if not perfect and not rows.is_last.all():
+                bounds = group_bounds(rows.is_last)
+        if self.weights is None:
+            return amounts, np.broadcast_to(1.0, n_rows), np.arange(n_rows + 1.0), bounds
+        weights = self.weights.take(rows.order, axis=0)
+        amounts = amounts.reshape(n_rows, *(1,) * (weights.ndim - 1))
+        return amounts, weights, running_total(weights), bounds
+
+    def curve(self, *, perfect: bool = False) -> tuple[Floats, Floats]:
+        """Return the running shares of weight and of amount, from (0, 0) to (1, 1)."""
+        amounts, weights, weight, bounds = self._ordered(perfect)
+        amount = running_total(amounts * weights)
+        return weight[bounds] / weight[-1], amount[bounds] / amount[-1]
+
+    def concentration(self, *, perfect: bool = False) -> Value:
+        """Return twice the covariance of the amounts with their mid-rank, scaled to [0, 1]."""
+        amounts, weights, weight, bounds = self._ordered(perfect)
+        # Measured from one of the amounts, a constant gives exactly 0 and an offset costs nothing.
+        excess = (amounts - amounts[len(amounts) // 2]) * weights
+        if not isinstance(bounds, slice):
+            excess, weight = np.add.reduceat(excess, bounds[:-1], axis=0), weight[bounds]
+        ranks = weight[1:] + weight[:-1]
+        ranks -= weight[-1]
+        return dot(excess, ranks) / weight[-1] / weight[-1]
+
+    def contributions(self) -> Any:
+        """Keep every row apart."""
+        return one_hot(np.arange(len(self.amounts)), len(self.amounts), self.weights)
+
+    def with_totals(self, totals: Floats) -> Self:
+        """Return the same orderings with other row weights."""
+        other = copy(self)
+        other._by_prediction, other._by_amount = self._by_prediction, self._by_amount
+        other.weights = totals
+        return other

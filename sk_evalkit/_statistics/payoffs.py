@@ -1,0 +1,101 @@
+"""What selecting a row, or passing it over, is worth."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sk_evalkit._statistics.base import Statistic
+from sk_evalkit._statistics.confusion import Confusion
+from sk_evalkit._statistics.ranking import Ranking
+from sk_evalkit._statistics.row_sums import RowSums
+from sk_evalkit._statistics.sorting import group_bounds, running_total
+from sk_evalkit._typing import Bools, Floats, Label
+from sk_evalkit._validation.arrays import as_column, as_weights, check_lengths, counted_rows
+from sk_evalkit._validation.labels import as_classes
+from sk_evalkit._validation.scores import read_class_scores
+
+VALUES = ("tp_value", "fp_value", "fn_value", "tn_value")
+"""The options that price the four outcomes. Each is a number, or one amount per row."""
+
+
+def require_values(values: dict[str, Any]) -> None:
+    """Refuse to compute a profit when no outcome has a price."""
+    if all(np.ndim(values.get(name, 0)) == 0 and values.get(name, 0) == 0 for name in VALUES):
+        raise ValueError(f"Profit needs a value other than 0 for one of {', '.join(VALUES)}.")
+
+
+def _worth(is_positive: Bools, values: dict[str, Any]) -> tuple[Floats, Floats]:
+    """Return each row's worth if it is selected, and if it is passed over."""
+    require_values(values)
+    prices = []
+    for name in VALUES:
+        price = values.get(name, 0.0)
+        if np.ndim(price):
+            price = as_column(price, name)
+            check_lengths(**{"y_true": is_positive, name: price})
+        prices.append(price)
+    tp, fp, fn, tn = prices
+    is_negative = ~is_positive
+    return 1.0 * tp * is_positive + fp * is_negative, 1.0 * fn * is_positive + tn * is_negative
+
+
+class Payoffs(RowSums):
+    """What each row earned under the predicted labels."""
+
+    response = "labels"
+    options = ("pos_label", *VALUES)
+
+    @classmethod
+    def read(
+        cls,
+        y_true: Any,
+        y_pred: Any,
+        sample_weight: Any = None,
+        pos_label: Label | None = None,
+        model_classes: Any = (),
+        **values: Any,
+    ) -> "Payoffs":
+        """Price each row's outcome."""
+        true, predicted = as_classes(y_true, "y_true"), as_classes(y_pred, "y_pred")
+        confusion = Confusion.read(true, predicted, sample_weight, model_classes)
+        label = confusion.positive_class(pos_label).require()
+        selected, passed = _worth(true.mask(label), values)
+        is_selected = predicted.mask(label)
+        earned = selected * is_selected + passed * ~is_selected
+        weights = as_weights(sample_weight, len(true))
+        rows = counted_rows(weights)
+        return cls(None if weights is None else weights[rows], earned=earned[rows])
+
+
+@dataclass(frozen=True)
+class ProfitCurve(Statistic):
+    """The total profit at each of a ranking's cuts."""
+
+    response = "scores"
+    options = ("pos_label", "labels", *VALUES)
+
+    ranking: Ranking
+    profit: Floats
+
+    @classmethod
+    def read(
+        cls,
+        y_true: Any,
+        y_score: Any,
+        sample_weight: Any = None,
+        pos_label: Label | None = None,
+        labels: Any = None,
+        **values: Any,
+    ) -> "ProfitCurve":
+        """Price the rows, and select them from the highest score down."""
+        truth = as_classes(y_true, "y_true")
+        data = read_class_scores(truth, y_score, sample_weight, labels, "y_score")
+        ranking = Ranking.of(data, pos_label)
+        selected, passed = _worth(truth.mask(ranking.positive_class.require()), values)
+        stake, passed = (selected - passed)[data.rows], passed[data.rows]
+        if data.weights is not None:
+            stake, passed = stake * data.weights, passed * data.weights
+        by_score = ranking.by_score
+        gained = running_total(stake.take(by_score.order)).take(group_bounds(by_score.is_last))
+        return cls(ranking, passed.sum() + gained)

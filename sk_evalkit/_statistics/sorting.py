@@ -1,0 +1,120 @@
+"""Sort scores from high to low at the speed of `np.sort`, which is far above `np.argsort`'s.
+
+What must travel with a score, its class or its row number, rides in the low bits of an integer
+key that orders as the score does.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from sk_evalkit._statistics.base import blocks
+from sk_evalkit._typing import Bools, Floats, Ints
+
+
+class SortedScores:
+    """Scores in descending order, with the row that each came from."""
+
+    def __init__(self, scores: Floats) -> None:
+        row_bits = (1 << (len(scores) - 1).bit_length()) - 1
+        with np.errstate(over="ignore"):
+            # Non-negative floats order as their bits do.
+            keys = (scores - scores.min()).view(np.int64)
+        np.invert(keys, out=keys)
+        keys &= np.iinfo(np.int64).max ^ row_bits
+        keys |= np.arange(len(scores))
+        keys.sort()
+        self.order: Ints = keys & row_bits
+        self.scores = scores.take(self.order)
+
+        # Scores that differ only in the bits given up for the row number may be out of order.
+        clashes = np.flatnonzero(self.scores[1:] > self.scores[:-1])
+        if len(clashes):
+            clashing = keys[clashes] | row_bits
+            clashing = clashing[ends_of_runs(clashing)]
+            starts = keys.searchsorted(clashing ^ row_bits)
+            sizes = keys.searchsorted(clashing, side="right") - starts
+            places = np.arange(sizes.sum()) + np.repeat(starts + sizes - sizes.cumsum(), sizes)
+            repaired = places[np.argsort(-self.scores[places])]
+            self.order[places], self.scores[places] = self.order[repaired], self.scores[repaired]
+
+    @cached_property
+    def is_last(self) -> Bools:
+        """Whether each sorted row ends its group of tied scores."""
+        return ends_of_runs(self.scores)
+
+    def scores_at(self, places: Ints) -> Floats:
+        """Return the scores at some places in the order."""
+        return self.scores[places]
+
+
+class SortedFlags:
+    """Scores in descending order, each with one bit: exact, and with no rows to look up.
+
+    Raises `FloatingPointError` if the scores span more than 300 orders of magnitude on both sides
+    of 1, which leaves no bit to spare.
+    """
+
+    def __init__(self, scores: Floats, flags: Bools, bounds: tuple[float, float]) -> None:
+        # Below 2, the top bit of a float's exponent is clear. Powers of two scale without loss.
+        self._exponent = max(math.frexp(max(-bounds[0], bounds[1]))[1] - 1, 0)
+        keys = np.empty(len(scores), dtype=np.int64)
+        with np.errstate(under="raise"):
+            for rows in blocks(len(scores)):
+                key = keys[rows]
+                np.multiply(scores[rows], -(0.5**self._exponent), out=key.view(np.float64))
+                # From sign and magnitude to two's complement, where the two zeros are one.
+                sign = key >> 63
+                key <<= 1
+                key ^= sign
+                key -= sign
+                key |= flags[rows]
+        keys.sort()
+        self.flags: Bools = (keys.astype(np.int8) & 1).view(bool)
+        keys >>= 1
+        self._levels = keys
+        self.is_last = ends_of_runs(keys)
+
+    def scores_at(self, places: Ints) -> Floats:
+        """Return the scores at some places in the order."""
+        levels = self._levels.take(places)
+        scores: Floats = np.copysign(np.abs(levels).view(np.float64), -levels)
+        return scores * 2.0**self._exponent
+
+
+def ends_of_runs(values: Floats | Ints) -> Bools:
+    """Flag the last of each run of equal values."""
+    is_last = np.ones(len(values), dtype=bool)
+    np.not_equal(values[1:], values[:-1], out=is_last[:-1])
+    return is_last
+
+
+def running_total(values: Floats | Bools) -> Floats:
+    """Return the sums of the first 0, 1, ..., n rows; whole numbers for flags."""
+    totals = np.empty((len(values) + 1, *values.shape[1:]), np.result_type(values, np.intp))
+    totals[0], totals[1:] = 0, values
+    return np.cumsum(totals, axis=0, out=totals)
+
+
+def group_bounds(is_last: Bools) -> Ints:
+    """Count the rows in the first 0, 1, ... groups of ties."""
+    return np.flatnonzero(np.concatenate([[True], is_last]))
+
+
+def first_best(values: Floats) -> int:
+    """Return the first place of the greatest value. Rounding breaks no tie, and NaN never wins."""
+    best = np.fmax.reduce(values)
+    return int(np.argmax(values >= (best if np.isinf(best) else best - 1e-12 * abs(best))))
+
+
+def even_cuts(weight_above: Floats, n_bins: int) -> Ints:
+    """Pick the inner bounds between tie groups that come nearest to bins of equal weight."""
+    inner = weight_above[1:-1]
+    if not len(inner):
+        return np.empty(0, dtype=np.intp)
+    wanted = weight_above[-1] * np.arange(1, n_bins) / n_bins
+    after = np.minimum(inner.searchsorted(wanted), len(inner) - 1)
+    before = np.maximum(after - 1, 0)
+    lead = (wanted - inner[before]) - (inner[after] - wanted)
+    return np.unique(np.where(lead <= 1e-12 * weight_above[-1], before + 1, after + 1))

@@ -1,0 +1,85 @@
+"""Match scores or probabilities with the classes that they belong to."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sk_evalkit._typing import Array, Floats, Label
+from sk_evalkit._validation.arrays import (
+    as_floats,
+    as_weights,
+    check_lengths,
+    counted_rows,
+    finite_range,
+)
+from sk_evalkit._validation.labels import (
+    Labels,
+    PositiveClass,
+    as_class_list,
+    as_classes,
+    complete_pair,
+    show_classes,
+)
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """Checked labels, scores and weights, without the rows of zero weight."""
+
+    truth: Labels
+    scores: Floats
+    weights: Floats | None
+    classes: list[Any]
+    """The class of each column; for a bare column, the classes in play."""
+    bounds: tuple[float, float]
+    """No score lies outside these."""
+    rows: Array | slice
+    """Which of the given rows are kept."""
+
+    def true_columns(self) -> Array:
+        """Return the column of each row's class."""
+        return self.truth.positions_in(self.classes).take(self.truth.codes)
+
+    def positive(self, pos_label: Label | None) -> tuple[PositiveClass, Floats]:
+        """Return the positive class of a binary problem, and its column of scores."""
+        positive = PositiveClass.among(sorted(self.classes), pos_label)
+        if self.scores.ndim == 1:
+            return positive, self.scores
+        return positive, self.scores[:, self.classes.index(positive.label)]
+
+
+def read_class_scores(
+    y_true: Any, y_score: Any, sample_weight: Any, labels: Any, name: str
+) -> ClassScores:
+    """Validate one column of scores, or one column per class in the order of `labels`."""
+    truth, scores = as_classes(y_true, "y_true"), as_floats(y_score, name)
+    check_lengths(**{"y_true": truth, name: scores})
+    bounds = finite_range(scores, name)
+    weights = as_weights(sample_weight, len(truth))
+    rows = counted_rows(weights)
+    counted = truth.take(rows)
+    width = 2 if scores.ndim == 1 else scores.shape[1]
+
+    if labels is None:
+        # A class whose rows all weigh nothing may still own a column.
+        classes = (truth if len(truth.classes) == width else counted).classes
+        classes = classes if scores.ndim == 1 else complete_pair(classes)
+    else:
+        classes = as_class_list(labels)
+        if unknown := sorted(set(counted.classes).difference(classes)):
+            raise ValueError(
+                f"y_true has the classes {show_classes(unknown)}, "
+                f"which are not in labels={show_classes(classes)}."
+            )
+    if len(classes) > width or (scores.ndim == 2 and len(classes) < width):
+        raise ValueError(
+            f"{'y_true' if labels is None else 'labels'} has {len(classes)} classes, "
+            f"{show_classes(classes)}, but {name} has "
+            + (
+                "one column, which can only describe a binary problem."
+                if scores.ndim == 1
+                else f"{width} columns. Pass labels= with the class of each column."
+            )
+        )
+    return ClassScores(
+        counted, scores[rows], None if weights is None else weights[rows], classes, bounds, rows
+    )

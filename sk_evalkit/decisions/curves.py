@@ -1,0 +1,168 @@
+"""The numbers behind the gain, lift and KS charts."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import UndefinedMetricWarning
+
+from sk_evalkit._statistics.ranking import Ranking
+from sk_evalkit._typing import Floats, Label
+
+
+class GainCurve(NamedTuple):
+    """The share of rows and the share of positives that ``score >= threshold`` selects."""
+
+    fraction: Floats
+    gain: Floats
+    thresholds: Floats
+
+
+class LiftCurve(NamedTuple):
+    """The share of rows that ``score >= threshold`` selects, and their lift."""
+
+    fraction: Floats
+    lift: Floats
+    thresholds: Floats
+
+
+class KSCurve(NamedTuple):
+    """The share of rows, of positives and of negatives that ``score >= threshold`` selects."""
+
+    fraction: Floats
+    tpr: Floats
+    fpr: Floats
+    thresholds: Floats
+
+
+def rank(
+    y_true: Any, y_score: Any, sample_weight: Any, pos_label: Label | None, *, directed: bool = True
+) -> Ranking:
+    """Validate and rank a binary problem. A `directed` result must know its positive class."""
+    return Ranking.read(y_true, y_score, sample_weight, pos_label).binary(directed=directed)
+
+
+def share_of(running: Floats, kind: str) -> Floats:
+    """Divide a running weight by its total. With no such rows, warn and give NaN."""
+    if running[-1]:
+        shares: Floats = running / running[-1]
+        return shares
+    message = f"The share of {kind} is undefined because y_true has none."
+    warnings.warn(message, UndefinedMetricWarning, stacklevel=3)
+    return np.full(len(running), np.nan)
+
+
+def gain_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> GainCurve:
+    """Compute the cumulative gain at every distinct score.
+
+    ``gain = selected positives / all positives``. The curve is straight between its points.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_score : array-like of shape (n_samples,)
+        Scores, higher for the positive class.
+    pos_label : int, bool or str, default=None
+        The positive class. Not needed for labels {0, 1}, {-1, 1} and booleans.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative weights.
+
+    Returns
+    -------
+    fraction, gain : ndarray
+        The shares of rows and of positives selected, each rising from 0 to 1.
+    thresholds : ndarray
+        The distinct scores from high to low, after an infinity that selects nobody.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> fraction, gain, thresholds = ek.gain_curve([1, 0, 1, 0], [4, 3, 3, 1])
+    >>> fraction.tolist(), gain.tolist()
+    ([0.0, 0.25, 0.75, 1.0], [0.0, 0.5, 1.0, 1.0])
+    """
+    cuts = rank(y_true, y_score, sample_weight, pos_label).cuts
+    return GainCurve(
+        share_of(cuts.tp + cuts.fp, "rows"), share_of(cuts.tp, "positives"), cuts.thresholds
+    )
+
+
+def lift_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> LiftCurve:
+    """Compute the cumulative lift at every distinct score.
+
+    ``lift = gain / fraction``. Between two points it is the gain, not the lift, that is straight.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight
+        As for `gain_curve`.
+
+    Returns
+    -------
+    fraction : ndarray
+        The share of rows selected, above 0 and rising to 1.
+    lift : ndarray
+        From 0 up, and 1 at the last point.
+    thresholds : ndarray
+        The distinct scores from high to low.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.lift_curve([1, 0, 0, 1], [4, 3, 1, 1]).lift.tolist()
+    [2.0, 1.0, 1.0]
+    """
+    curve = gain_curve(y_true, y_score, pos_label=pos_label, sample_weight=sample_weight)
+    fraction, gain, thresholds = (values[1:] for values in curve)
+    return LiftCurve(fraction, gain / fraction, thresholds)
+
+
+def ks_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> KSCurve:
+    """Compute the share of each class at or above every distinct score.
+
+    ``KS = max |tpr - fpr|``
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight
+        As for `gain_curve`.
+    pos_label : int, bool or str, default=None
+        The class that the scores belong to. By default, the greater label.
+
+    Returns
+    -------
+    fraction, tpr, fpr : ndarray
+        The shares of rows, of positives and of negatives selected, each rising from 0 to 1.
+    thresholds : ndarray
+        The distinct scores from high to low, after an infinity that selects nobody.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> curve = ek.ks_curve([1, 0, 1, 0], [4, 3, 2, 1])
+    >>> (curve.tpr - curve.fpr).tolist()
+    [0.0, 0.5, 0.0, 0.5, 0.0]
+    """
+    cuts = rank(y_true, y_score, sample_weight, pos_label, directed=False).cuts
+    tpr, fpr = share_of(cuts.tp, "positives"), share_of(cuts.fp, "negatives")
+    return KSCurve(share_of(cuts.tp + cuts.fp, "rows"), tpr, fpr, cuts.thresholds)

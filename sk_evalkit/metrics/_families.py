@@ -1,0 +1,127 @@
+"""The supervised families of metrics, and what each of their parameters means."""
+
+from typing import Any
+
+import numpy as np
+
+from sk_evalkit._registry import Family
+from sk_evalkit._statistics.confusion import Confusion
+from sk_evalkit._statistics.probability import Probability
+from sk_evalkit._statistics.ranking import Ranking
+from sk_evalkit._statistics.residuals import Residuals
+from sk_evalkit._validation.arrays import as_weights
+from sk_evalkit._validation.options import (
+    POS_LABEL,
+    SAMPLE_WEIGHT,
+    Y_TRUE_LABELS,
+    Parameter,
+    choice,
+    class_list,
+    flag,
+    is_number,
+    share,
+    whole_number,
+)
+
+_COLUMN = "array-like of shape (n_samples,)"
+_CLASSIFICATION = {"y_true": Y_TRUE_LABELS, "pos_label": POS_LABEL, "sample_weight": SAMPLE_WEIGHT}
+_COLUMN_LABELS = class_list("The class of each column. By default, the sorted classes of `y_true`.")
+
+
+def _is_zero_division(value: Any) -> bool:
+    return (value in (0, 1) or np.isnan(value)) if is_number(value) else str(value) == "warn"
+
+
+def _is_multioutput(value: Any) -> bool:
+    if isinstance(value, str):
+        return value in ("raw_values", "uniform_average")
+    return np.ndim(value) == 1 and as_weights(value, len(value), "multioutput") is not None
+
+
+LABELS = Family(
+    "labels",
+    Confusion,
+    {
+        **_CLASSIFICATION,
+        "y_pred": Parameter(_COLUMN, "Predicted labels."),
+        "labels": class_list("The classes to include, in order. By default, all that occur."),
+        "average": choice(
+            ("binary", "micro", "macro", "weighted", None),
+            "Score the positive class alone, pool the counts of all classes, average over the "
+            "classes equally or by their weight in `y_true`, or return one value per class.",
+        ),
+        "zero_division": Parameter(
+            "{'warn', 0, 1, np.nan}",
+            "The value of 0 / 0. 'warn' is 0 with a warning; NaN is left out of averages.",
+            _is_zero_division,
+        ),
+        "beta": Parameter(
+            "float >= 0",
+            "How many times more recall matters than precision.",
+            lambda value: is_number(value) and value >= 0,
+        ),
+    },
+)
+
+RANKING = Family(
+    "ranking",
+    Ranking,
+    {
+        **_CLASSIFICATION,
+        "y_score": Parameter(
+            f"{_COLUMN} or (n_samples, n_classes)",
+            "Scores, higher for the positive class, or one column per class. Without "
+            "`pos_label`, a bare column belongs to the greater label.",
+        ),
+        "labels": _COLUMN_LABELS,
+        "average": choice(
+            ("micro", "macro", "weighted", None),
+            "With three or more classes: pool them, average them equally or by their weight, or "
+            "return one value per class.",
+        ),
+        "multi_class": choice(
+            ("raise", "ovr", "ovo"),
+            "With three or more classes: refuse, score each against the rest, or each pair.",
+        ),
+        "fraction": share("The share of rows, or of weight, taken from the highest score down."),
+        "max_fpr": share("Use the ROC curve only up to this false positive rate."),
+        "fpr": share("The false positive rate to allow.", zero=True),
+        "precision": share("The lowest precision to allow.", zero=True),
+    },
+)
+
+PROBABILITY = Family(
+    "probability",
+    Probability,
+    {
+        **_CLASSIFICATION,
+        "y_proba": Parameter(
+            f"{_COLUMN} or (n_samples, n_classes)",
+            "The probability of the positive class, or one column per class. Without "
+            "`pos_label`, a bare column belongs to the greater label.",
+        ),
+        "labels": _COLUMN_LABELS,
+        "normalize": flag("Return the mean. If False, return the sum."),
+        "scale_by_half": Parameter(
+            "bool or 'auto'",
+            "Halve the score, so that it lies in [0, 1]. 'auto' does so for two classes.",
+            lambda value: isinstance(value, bool) or str(value) == "auto",
+        ),
+        "n_bins": whole_number(1, "The number of equal-width bins, each closed on the right."),
+    },
+)
+
+REGRESSION = Family(
+    "regression",
+    Residuals,
+    {
+        "y_true": Parameter(f"{_COLUMN} or (n_samples, n_outputs)", "True values."),
+        "y_pred": Parameter("array-like of the same shape", "Predicted values."),
+        "sample_weight": SAMPLE_WEIGHT,
+        "multioutput": Parameter(
+            "{'raw_values', 'uniform_average'} or array-like of weights",
+            "Return one value per output, their mean, or their weighted mean.",
+            _is_multioutput,
+        ),
+    },
+)

@@ -1,0 +1,275 @@
+"""How well scores order the classes, over all thresholds."""
+
+from collections.abc import Callable
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sk_evalkit._registry import compute
+from sk_evalkit._statistics.base import dot
+from sk_evalkit._statistics.ranking import ClassRankings, Ranking
+from sk_evalkit._typing import Floats, Label, Value
+from sk_evalkit._undefined import Undefined, require
+from sk_evalkit._validation.labels import show_classes
+from sk_evalkit.metrics._families import RANKING
+
+Average = Literal["micro", "macro", "weighted"] | None
+
+
+def _each_against_rest(
+    formula: Callable[[Ranking], Value], rankings: ClassRankings, average: Average
+) -> Value:
+    if average == "micro":
+        return formula(rankings.pooled())
+    support = np.array([ranking.positives for ranking in rankings.one_vs_rest])
+    present = support > 0
+    require(present.sum() > 1, "y_true has only one class", "data")
+    values = np.full(len(support), np.nan)
+    for place in np.flatnonzero(present):
+        values[place] = formula(rankings.one_vs_rest[place])
+    if average == "weighted":
+        return np.average(values[present], weights=support[present])
+    value = values if average is None else values.mean()
+    if not present.all():
+        absent = [rankings.classes[place] for place in np.flatnonzero(~present)]
+        cause = f"y_true has no row of the classes {show_classes(absent)}"
+        raise Undefined(cause, "data", value, stand_in=values[present].mean())
+    return value
+
+
+def _each_pair(rankings: ClassRankings, average: Average) -> Value:
+    present = np.sort(rankings.data.truth.positions_in(rankings.classes))
+    require(len(present) > 1, "y_true has only one class", "data")
+    values, weights = [], []
+    for pair in combinations(present, 2):
+        one, other = rankings.one_vs_one(*pair)
+        values.append((one.auc() + other.auc()) / 2)
+        weights.append(one.positives + one.negatives)
+    return np.average(values, weights=weights if average == "weighted" else None)
+
+
+def _auc(ranking: Ranking) -> Value:
+    ranking.require_both_classes()
+    return ranking.auc()
+
+
+def _partial_auc(scores: Ranking | ClassRankings, max_fpr: float) -> Value:
+    ranking = scores.binary(directed=True)
+    ranking.require_both_classes()
+    steps, cut = ranking.steps, max_fpr * ranking.negatives
+    # A positive adds its share to the curve's height in a ramp across the negatives it ties with.
+    tied = steps.fp - steps.fp_above
+    ramp = np.clip(cut - steps.fp_above, 0, tied)
+    width = np.maximum(cut - steps.fp, 0) + np.where(tied, ramp * ramp / (2 * tied), 0)
+    area = dot(steps.positives, width) / (ranking.positives * ranking.negatives)
+    chance = max_fpr**2 / 2
+    return np.minimum((1 + (area - chance) / (max_fpr - chance)) / 2, 1)
+
+
+def _roc_auc(
+    scores: Ranking | ClassRankings, average: Average, max_fpr: float | None, multi_class: str
+) -> Value:
+    if max_fpr is not None and max_fpr < 1:
+        return _partial_auc(scores, max_fpr)
+    if isinstance(scores, Ranking):
+        return _auc(scores)
+    if multi_class == "raise":
+        raise ValueError(
+            f"y_true and y_score have {len(scores.classes)} classes: pass multi_class='ovr' or "
+            "'ovo', or use the scorer 'roc_auc_ovr' or 'roc_auc_ovo'."
+        )
+    if multi_class == "ovr":
+        return _each_against_rest(_auc, scores, average)
+    return _each_pair(scores, average)
+
+
+def _check_auc_options(average: Average, multi_class: str, **_: object) -> None:
+    if multi_class == "ovo" and average not in ("macro", "weighted"):
+        raise ValueError(f"multi_class='ovo' needs average='macro' or 'weighted', got {average!r}.")
+
+
+_MULTICLASS_FORMS = {
+    "ovr": {"multi_class": "ovr"},
+    "ovo": {"multi_class": "ovo"},
+    "ovr_weighted": {"multi_class": "ovr", "average": "weighted"},
+    "ovo_weighted": {"multi_class": "ovo", "average": "weighted"},
+}
+
+
+@RANKING.metric(
+    "roc_auc",
+    "AUC",
+    _roc_auc,
+    range=(0, 1),
+    no_skill=0.5,
+    variants=_MULTICLASS_FORMS,
+    check=_check_auc_options,
+)
+def roc_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: Average = "macro",
+    sample_weight: ArrayLike | None = None,
+    max_fpr: float | None = None,
+    multi_class: Literal["raise", "ovr", "ovo"] = "raise",
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = None,
+) -> float | Floats:
+    """Compute the area under the ROC curve.
+
+    ``AUC = P(score of a positive > score of a negative) + P(tie) / 2``
+
+    With `max_fpr`, this is `partial_auc_score`.
+
+    Returns
+    -------
+    float or ndarray
+        From 0 to 1; 0.5 is no skill. NaN if `y_true` has one class.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.roc_auc_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    0.75
+    """
+    return compute(roc_auc_score, **locals())
+
+
+@RANKING.metric("partial_auc", "Partial AUC", _partial_auc, range=(0, 1), no_skill=0.5)
+def partial_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    max_fpr: float = 0.1,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Compute the area under the start of the ROC curve, with McClish's standardisation.
+
+    ``(1 + (A - f² / 2) / (f - f² / 2)) / 2``, where A is the area up to f = `max_fpr`.
+
+    Returns
+    -------
+    float
+        At most 1; 0.5 is no skill. NaN if `y_true` has one class.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.partial_auc_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], max_fpr=0.5)
+    0.666...
+    """
+    return compute(partial_auc_score, **locals())
+
+
+def _gini(scores: Ranking | ClassRankings) -> Value:
+    return 2 * _auc(scores.binary()) - 1
+
+
+@RANKING.metric("gini", "Gini", _gini, range=(-1, 1), no_skill=0)
+def gini_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Compute a classifier's Gini, also called the accuracy ratio or Somers' D.
+
+    ``Gini = 2 AUC - 1``. For the inequality of a distribution, see `gini_coefficient`.
+
+    Returns
+    -------
+    float
+        From -1 to 1; 0 is no skill. NaN if `y_true` has one class.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.gini_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    0.5
+    """
+    return compute(gini_score, **locals())
+
+
+def _ks(scores: Ranking | ClassRankings) -> Value:
+    ranking = scores.binary()
+    ranking.require_both_classes()
+    steps, positives, negatives = ranking.steps, ranking.positives, ranking.negatives
+    # The positives lead most just after a step, and trail most just before one.
+    after = steps.tp * negatives
+    lead = (after - steps.fp * positives).max(axis=0)
+    before = steps.fp_above * positives
+    before[1:] -= after[:-1]
+    return np.maximum(lead, before.max(axis=0)) / (positives * negatives)
+
+
+@RANKING.metric("ks", "KS", _ks, range=(0, 1), no_skill=0)
+def ks_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Compute the Kolmogorov-Smirnov statistic: the largest gap between the classes' scores.
+
+    ``KS = max |TPR - FPR|`` over all thresholds. A reversed score has the same KS.
+
+    Returns
+    -------
+    float
+        From 0 to 1; 0 is no skill. NaN if `y_true` has one class.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.ks_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    0.5
+    """
+    return compute(ks_score, **locals())
+
+
+def _binary_average_precision(ranking: Ranking) -> Value:
+    ranking.binary(directed=True).require_positives()
+    precision = ranking.precisions()
+    return np.minimum(dot(ranking.steps.positives, precision) / ranking.positives, 1)
+
+
+def _average_precision(scores: Ranking | ClassRankings, average: Average) -> Value:
+    if isinstance(scores, Ranking):
+        return _binary_average_precision(scores)
+    return _each_against_rest(_binary_average_precision, scores, average)
+
+
+@RANKING.metric(
+    "average_precision", "Average precision", _average_precision, range=(0, 1), no_skill=0
+)
+def average_precision_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: Average = "macro",
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+) -> float | Floats:
+    """Compute the mean precision at the score of each positive.
+
+    ``AP = sum of (rise in recall) * precision`` over all thresholds, without interpolation.
+
+    Returns
+    -------
+    float or ndarray
+        From 0 to 1; no skill scores the share of positives. NaN if there are none.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.average_precision_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    0.833...
+    """
+    return compute(average_precision_score, **locals())

@@ -1,0 +1,1 @@
+"""Scorers, and the only code that inspects estimators."""

@@ -1,0 +1,73 @@
+"""Look through pipelines, searches and other wrappers to the estimator that does the work."""
+
+from typing import Any
+
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.feature_selection import RFE
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from sk_evalkit._typing import Estimator
+
+
+def unwrap(estimator: Estimator) -> tuple[list[tuple[str, Any]], Estimator]:
+    """Return the named steps that X passes through, and the estimator that it reaches."""
+    steps: list[tuple[str, Any]] = []
+    while True:
+        if isinstance(estimator, Pipeline):
+            steps += estimator.steps[:-1]
+            estimator = estimator.steps[-1][1]
+        elif isinstance(estimator, FrozenEstimator):
+            estimator = estimator.estimator
+        elif isinstance(estimator, TransformedTargetRegressor):
+            estimator = getattr(estimator, "regressor_", estimator.regressor)
+        elif isinstance(estimator, RFE) and hasattr(estimator, "estimator_"):
+            steps.append(("rfe", estimator))
+            estimator = estimator.estimator_
+        elif hasattr(estimator, "best_estimator_"):
+            estimator = estimator.best_estimator_
+        else:
+            return steps, estimator
+
+
+def final_estimator(estimator: Estimator) -> Estimator:
+    """Return the estimator inside all wrappers."""
+    return unwrap(estimator)[1]
+
+
+def transform(steps: list[tuple[str, Any]], X: Any) -> Any:
+    """Pass X through fitted steps. "passthrough" and resamplers leave it as it is."""
+    for _, step in steps:
+        if hasattr(step, "transform"):
+            X = step.transform(X)
+    return X
+
+
+def count_features(estimator: Estimator) -> int:
+    """Count the features that reach the final estimator, for adjusted R²."""
+    final = final_estimator(estimator)
+    parameters = final.get_params().values() if hasattr(final, "get_params") else ()
+    # An ensemble of pipelines knows only its raw inputs, and a kernel's columns are rows.
+    hidden = any(
+        isinstance(value, Pipeline | RFE) or (isinstance(value, str) and value == "precomputed")
+        for value in parameters
+    )
+    if hidden or not hasattr(final, "n_features_in_"):
+        raise ValueError(
+            f"Cannot tell how many features {type(final).__name__} uses: "
+            "pass get_scorer('adjusted_r2', n_features=...)."
+        )
+    return int(final.n_features_in_)
+
+
+def distance_of(clusterer: Estimator) -> dict[str, Any]:
+    """Return the `metric` and `metric_params` by which a clusterer measures distance."""
+    if str(getattr(clusterer, "affinity", "")).startswith("precomputed"):
+        return {"metric": "affinity"}
+    metric = getattr(clusterer, "metric", None) or "euclidean"
+    parameters = dict(getattr(clusterer, "metric_params", None) or {})
+    if metric in ("minkowski", "p"):
+        metric, parameters = "minkowski", {"p": getattr(clusterer, "p", None) or 2, **parameters}
+        if parameters == {"p": 2}:
+            metric, parameters = "euclidean", {}
+    return {"metric": metric, "metric_params": parameters or None}

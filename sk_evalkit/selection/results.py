@@ -1,0 +1,137 @@
+"""Read the results of a search or a cross-validation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sk_evalkit._registry import find_metric, suggest
+from sk_evalkit._typing import Estimator, Floats, Ints
+from sk_evalkit.scoring.adapter import name_and_sign, scorers_of
+from sk_evalkit.scoring.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class ScoreName:
+    """What a column of scores measures."""
+
+    name: str
+    """The metric's own name, without "neg_"."""
+    label: str
+    """Its name on a chart."""
+    sign: int
+    """Multiplies a score to give the metric's own value."""
+
+    @classmethod
+    def of(cls, key: str, scorer: Any = None) -> "ScoreName":
+        """Describe the scores stored under a key, by their scorer if that is at hand."""
+        if isinstance(scorer, Scorer):
+            name, metric, sign = scorer.name, scorer.metric, scorer.metric.sign
+        else:
+            name, sign = name_and_sign(scorer) or (key, -1 if key.startswith("neg_") else 1)
+            name = name if key == "score" else key
+            found = _find_quietly(name)
+            if found is None:
+                name = name.removeprefix("neg_") if sign < 0 else name
+                return cls(name, name, sign)
+            # A loss under its bare name is a scorer's output all the same, and so negated.
+            metric, sign = found, found.sign if name_and_sign(scorer) is None else sign
+        name = (name if key == "score" else key).removeprefix("neg_")
+        if metric.best == "zero":
+            return cls(f"abs_{name}", f"|{metric.label}|", sign)
+        return cls(name, metric.label, sign)
+
+
+def _find_quietly(name: str) -> Any:
+    try:
+        return find_metric(name)
+    except ValueError:  # a user's own key may hold an "@"
+        return None
+
+
+def score_keys(results: Mapping[str, Any], prefix: str = "mean_test_") -> list[str]:
+    """List the scorers' names in `cv_results_` or, with the prefix "test_", a cross-validation."""
+    keys = [key.removeprefix(prefix) for key in results if key.startswith(prefix)]
+    if not keys:
+        raise ValueError(f"The results hold no {prefix}* scores.")
+    return keys
+
+
+def find_key(keys: list[str], metric: str | None) -> str:
+    """Match a metric's name, alias or scorer name with one of the stored keys."""
+    if metric is None and len(keys) > 1:
+        raise ValueError(f"The results hold several metrics: name one of {keys}.")
+    if metric is None or keys == ["score"]:
+        return keys[0]
+    for key in (metric, f"neg_{metric}"):
+        if key in keys:
+            return key
+    if wanted := _find_quietly(metric):
+        for key in keys:
+            found = _find_quietly(key)
+            if found and (found.name, found.options) == (wanted.name, wanted.options):
+                return key
+    raise ValueError(f"{metric!r} is not among the scores {keys}.{suggest(metric, keys)}")
+
+
+@dataclass(frozen=True)
+class SearchScores:
+    """One scorer's results for every candidate of a search. Greater is better."""
+
+    results: Mapping[str, Any]
+    key: str
+    name: ScoreName
+
+    @classmethod
+    def from_results(cls, results: Mapping[str, Any], metric: str | None) -> "SearchScores":
+        """Read a `cv_results_` dict."""
+        key = find_key(score_keys(results), metric)
+        return cls(results, key, ScoreName.of(key))
+
+    @classmethod
+    def from_search(cls, search: Estimator, metric: str | None = None) -> "SearchScores":
+        """Read a fitted search. By default, take the metric that it refits by."""
+        if not hasattr(search, "cv_results_"):
+            raise ValueError(f"search must be a fitted search, got {type(search).__name__}.")
+        keys, scorers = score_keys(search.cv_results_), scorers_of(search)
+        if metric is None and len(keys) > 1:
+            refit = search.refit
+            metric = refit if isinstance(refit, str) else getattr(refit, "metric", None)
+        key = find_key(keys, metric)
+        scorer = scorers.get(key)
+        if key == "score":
+            scoring = search.scoring if isinstance(search.scoring, str) else key
+            stored = scorer.name if isinstance(scorer, Scorer) else scoring
+            if stored != "score" and metric != "score":
+                find_key([stored], metric)
+            return cls(search.cv_results_, key, ScoreName.of(stored, scorer))
+        return cls(search.cv_results_, key, ScoreName.of(key, scorer))
+
+    @property
+    def means(self) -> Floats:
+        """Each candidate's mean score."""
+        return np.asarray(self.results[f"mean_test_{self.key}"], dtype=np.float64)
+
+    def folds(self, part: str = "test") -> Floats:
+        """Return the scores as a (candidates, folds) array."""
+        columns: list[Any] = []
+        while (key := f"split{len(columns)}_{part}_{self.key}") in self.results:
+            columns.append(self.results[key])
+        return np.column_stack(columns).astype(np.float64)
+
+    @property
+    def finalists(self) -> Ints:
+        """The candidates that can be compared: in a halving search, those of the last round."""
+        rounds = np.asarray(self.results.get("iter", np.zeros(len(self.means))))
+        return np.flatnonzero(rounds == rounds.max())
+
+    def best(self) -> int:
+        """Return the index of the best candidate that has a finite score."""
+        finite = self.finalists[np.isfinite(self.means[self.finalists])]
+        if not len(finite):
+            raise ValueError(
+                f"No candidate has a finite {self.key} score, so none is best. "
+                "Pass error_score='raise' to see a failure's cause, and read the warnings."
+            )
+        return int(finite[self.means[finite].argmax()])
