@@ -1,0 +1,201 @@
+"""Choose the number of clusters at the elbow of the inertia curve, if it has one."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sk_evalkit._typing import Floats, Ints
+from sk_evalkit._validation.arrays import as_column, check_lengths
+
+# An elbow's drop in log inertia is at least SHARPNESS times the sum of two things: the drop that
+# the slope over the next LOOK_AHEAD points would give, and what a lucky fit can gain on another.
+SHARPNESS = 1.5
+LOOK_AHEAD = 3
+LUCK = 0.04
+
+CURVE_SCORERS = ("cluster_r2", "neg_inertia")
+K_PARAMETERS = ("n_clusters", "n_components", "k")
+
+
+def find_elbow(k: ArrayLike, values: ArrayLike) -> int | None:
+    """Find the number of clusters after which more clusters stop paying off.
+
+    On data without clusters, inertia falls as a power of k: a straight line on log-log axes,
+    though it looks bent on plain ones. The elbow is the k at which the log-log slope flattens
+    most, provided that the slope before it is clearly steeper than the slope after it.
+
+    Parameters
+    ----------
+    k : array-like of shape (n_values,)
+        Three or more distinct numbers of clusters, in any order. The smallest and the largest
+        cannot be the elbow, so start at 1 and go a few past the largest plausible number.
+    values : array-like of shape (n_values,)
+        For each k, the inertia, its negative, or the share of variance explained.
+
+    Returns
+    -------
+    int or None
+        The elbow's k, or None if the curve has no clear elbow.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.find_elbow([1, 2, 3, 4, 5, 6], [100, 50, 10, 9, 8, 7])
+    3
+    >>> print(ek.find_elbow([1, 2, 3, 4, 5, 6], [100, 50, 33, 25, 20, 17]))
+    None
+    """
+    counts, curve = as_cluster_counts(k, "k", at_least=3), as_column(values, "values")
+    check_lengths(k=counts, values=curve)
+    order = counts.argsort()
+    counts, inertia = counts[order], _as_inertia(curve[order])
+    if inertia[0] == 0:
+        return None
+    # The best inertia never rises with k, so a rise is a poor fit. The floor stands in for zero.
+    x, y = np.log(counts), np.log(np.minimum.accumulate(inertia / inertia[0]).clip(min=1e-12))
+    at = np.arange(1, len(x) - 1)
+    ahead = np.minimum(at + LOOK_AHEAD, len(x) - 1)
+    slope_after = (y[at] - y[ahead]) / (x[ahead] - x[at])
+    sharpness = (y[at - 1] - y[at]) / (slope_after * (x[at] - x[at - 1]) + LUCK)
+    return int(counts[at[sharpness.argmax()]]) if sharpness.max() >= SHARPNESS else None
+
+
+def as_cluster_counts(k: Any, name: str, *, at_least: int) -> Ints:
+    """Check a list of distinct numbers of clusters."""
+    counts = as_column(k, name)
+    if counts.min() < 1 or (counts % 1).any():
+        raise ValueError(f"{name} must hold numbers of clusters: whole numbers from 1 upward.")
+    if len(np.unique(counts)) < len(counts):
+        raise ValueError(f"{name} holds a number of clusters more than once.")
+    if len(counts) < at_least:
+        raise ValueError(f"{name} needs at least {at_least} values, got {len(counts)}.")
+    return counts.astype(np.intp)
+
+
+def _as_inertia(values: Floats) -> Floats:
+    """Turn a curve that is ordered by k into a multiple of the inertia."""
+    rounding = 1e-9
+    if values.max() <= 0:
+        return -values
+    is_share = values[-1] > values[0]
+    if values.min() < -rounding or (is_share and values.max() > 1 + rounding):
+        raise ValueError(
+            "values must be inertias, which fall as k grows, their negatives, or shares of "
+            f"variance between 0 and 1. These run from {values[0]:g} to {values[-1]:g}."
+        )
+    return 1 - values if is_share else values
+
+
+def find_k_parameter(names: Iterable[str], param: str | None = None) -> str:
+    """Pick the parameter that sets the number of clusters, with any pipeline prefix."""
+    names = sorted(names)
+    if param is not None:
+        if param not in names:
+            raise ValueError(f"param={param!r} is not one of the parameters {names}.")
+        return param
+    for wanted in K_PARAMETERS:
+        if found := [name for name in names if name.rpartition("__")[2] == wanted]:
+            break
+    if len(found) != 1:
+        raise ValueError(
+            f"Cannot tell which of {found or names} is the number of clusters: pass param."
+        )
+    return found[0]
+
+
+@dataclass(frozen=True, repr=False)
+class _RefitElbow:
+    metric: str | None
+    param: str | None
+
+    def __repr__(self) -> str:
+        options = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
+        return f"refit_elbow({', '.join(options)})"
+
+    def __call__(self, cv_results: Mapping[str, Any]) -> int:
+        candidates, scores = cv_results["params"], self._scores(cv_results)
+        param = find_k_parameter(set().union(*candidates), self.param)
+        # In order of rising score, each k ends up with its best candidate, the first among equals.
+        best = {
+            candidates[index][param]: int(index)
+            for index in np.argsort(-scores, kind="stable")[::-1]
+            if np.isfinite(scores[index]) and candidates[index].get(param) is not None
+        }
+        k = sorted(best)
+        if len(k) < 3:
+            raise ValueError(
+                f"An elbow needs finite scores for at least 3 values of {param}, got {len(k)}."
+            )
+        curve = scores[[best[count] for count in k]]
+        if curve[-1] < curve[0] or curve.max() > 1 + 1e-9 or curve.min() < -1e-9 < 0 < curve.max():
+            raise ValueError(
+                f"refit_elbow needs a search scored by {' or '.join(CURVE_SCORERS)}, but the "
+                f"scores run from {curve[0]:g} to {curve[-1]:g} as {param} grows."
+            )
+        elbow = find_elbow(k, curve)
+        if elbow is None:
+            raise ValueError(
+                f"There is no clear elbow for {param} from {k[0]} to {k[-1]}. Widen the range, "
+                "choose by silhouette, or ask gap_statistic whether there are clusters at all."
+            )
+        return best[elbow]
+
+    def _scores(self, cv_results: Mapping[str, Any]) -> Floats:
+        prefix = "mean_test_"
+        scored = [key.removeprefix(prefix) for key in cv_results if key.startswith(prefix)]
+        wanted = CURVE_SCORERS if self.metric is None else (self.metric,)
+        for name in (*wanted, "score"):
+            if name in scored:
+                return np.asarray(cv_results[prefix + name], dtype=np.float64)
+        raise ValueError(
+            f"refit_elbow looks for the metric {' or '.join(map(repr, wanted))}, but the search "
+            f"scored {scored}. Pass as metric the key of its inertia or cluster R² scorer."
+        )
+
+
+def refit_elbow(metric: str | None = None, *, param: str | None = None) -> _RefitElbow:
+    """Make a search refit the candidate at the elbow, as `find_elbow` locates it.
+
+    Where other parameters vary too, each number of clusters stands for its best candidate.
+    Candidates without a finite score are left out.
+
+    Parameters
+    ----------
+    metric : str, optional
+        In a search with several scorers, the key of the one that gives the cluster R² or the
+        negative inertia. By default "cluster_r2", or else "neg_inertia". A search with a single
+        scorer must use one of these two.
+    param : str, optional
+        The searched parameter that is the number of clusters. By default `n_clusters`, or else
+        `n_components` or `k`, of the estimator or of any step of a pipeline.
+
+    Returns
+    -------
+    callable
+        The value for a search's `refit`. It raises a ValueError if there is no elbow.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> X, _ = make_blobs(200, n_features=5, centers=4, random_state=0)
+    >>> search = GridSearchCV(
+    ...     KMeans(random_state=0),
+    ...     {"n_clusters": range(1, 9)},
+    ...     scoring=ek.get_scorer("cluster_r2"),
+    ...     cv=ek.WholeDataSplit(),
+    ...     refit=ek.refit_elbow(),
+    ...     error_score="raise",
+    ... )
+    >>> search.fit(X).best_params_
+    {'n_clusters': 4}
+    """
+    for name, value in (("metric", metric), ("param", param)):
+        if not isinstance(value, str | None):
+            raise ValueError(f"{name} must be a name or None, got {type(value).__name__}.")
+    return _RefitElbow(metric, param)
