@@ -46,7 +46,7 @@ class SortedScores:
 
     def scores_at(self, places: Ints) -> Floats:
         """Return the scores at some places in the order."""
-        return self.scores[places]
+        return np.take(self.scores, places)
 
 
 class SortedFlags:
