@@ -77,11 +77,14 @@ from sk_evalkit.metrics.relative_errors import (
 from sk_evalkit.metrics.stability import population_stability_index
 from sk_evalkit.scoring.names import get_scorer, get_scorer_names, get_scorers
 from sk_evalkit.scoring.scorer import Scorer
+from sk_evalkit.selection.elbow import find_elbow, refit_elbow
+from sk_evalkit.selection.gap import GapResult, gap_statistic
 from sk_evalkit.selection.refit import refit_best, refit_one_se
 from sk_evalkit.selection.split import WholeDataSplit
 
 __all__ = [
     "BestThreshold",
+    "GapResult",
     "Reach",
     "Scorer",
     "WholeDataSplit",
@@ -104,10 +107,12 @@ __all__ = [
     "false_positive_rate",
     "false_positives",
     "fbeta_score",
+    "find_elbow",
     "g_mean_score",
     "gain_curve",
     "gain_score",
     "gains_table",
+    "gap_statistic",
     "get_metric",
     "get_scorer",
     "get_scorer_names",
@@ -143,6 +148,7 @@ __all__ = [
     "recall_at_precision",
     "recall_score",
     "refit_best",
+    "refit_elbow",
     "refit_one_se",
     "roc_auc_score",
     "root_mean_squared_error",
