@@ -44,6 +44,8 @@ class Metric:
     range: tuple[float, float]
     no_skill: float | None
     aliases: tuple[str, ...]
+    rate_of: tuple[str, str] | None
+    optimistic: bool
     check: Callable[..., None] | None
     inputs: tuple[str, str]
     defaults: Mapping[str, Any]
@@ -158,6 +160,8 @@ class Family:
         no_skill: float | None = None,
         aliases: tuple[str, ...] = (),
         variants: Mapping[str, Mapping[str, Any]] | None = None,
+        rate_of: tuple[str, str] | None = None,
+        optimistic: bool = False,
         check: Callable[..., None] | None = None,
         scorer: bool = True,
     ) -> Callable[[Function], Function]:
@@ -179,6 +183,11 @@ class Family:
             Other names.
         variants : dict, optional
             Suffixes of the name, each with the options that it stands for.
+        rate_of : tuple of str, optional
+            For a plain proportion, the outcomes that are its successes and its failures: "tp",
+            "fp", "fn", "tn", "right" or "wrong". It then gets Wilson's interval.
+        optimistic : bool
+            Whether the value is a maximum, which noise pushes up. Intervals correct for that.
         check : callable, optional
             Takes all options by keyword, and refuses those that do not go together.
         scorer : bool
@@ -191,8 +200,8 @@ class Family:
             for argument in (first, second, "sample_weight"):
                 del defaults[argument]
             metric = Metric(
-                name, title, self, function, formula, best, range, no_skill, aliases, check,
-                inputs=(first, second), defaults=defaults,
+                name, title, self, function, formula, best, range, no_skill, aliases, rate_of,
+                optimistic, check, inputs=(first, second), defaults=defaults,
             )  # fmt: skip
             _BY_FUNCTION[function] = metric
             for alias in (name, *aliases) if scorer else ():
@@ -222,7 +231,8 @@ def compute(function: Callable[..., Result], /, **arguments: Any) -> Result:
     """Run a declared metric on its function's arguments, which it passes as ``**locals()``."""
     metric = _BY_FUNCTION[function]
     data = [arguments.pop(name) for name in (*metric.inputs, "sample_weight")]
-    metric = metric.bind(**arguments)
+    if chosen := {k: v for k, v in arguments.items() if v is not metric.defaults[k]}:
+        metric = metric.bind(**chosen)
     return cast(Result, metric.value(metric.read(*data), stacklevel=4))
 
 

@@ -1,7 +1,7 @@
 """What every statistic offers to metrics, scorers and resampling."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from copy import copy
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -46,16 +46,36 @@ class Additive(Statistic):
         """Return the statistic for other totals, of shape (totals,) or (totals, batch)."""
 
 
+class RowWeighted(Additive):
+    """A statistic whose rows are all distinct, so that its totals are simply their weights.
+
+    A resample reuses what was sorted for the first evaluation.
+    """
+
+    n_rows: int
+    weights: Floats | None
+
+    def contributions(self) -> Any:
+        """Keep every row apart."""
+        return one_hot(np.arange(self.n_rows), self.n_rows, self.weights)
+
+    def with_totals(self, totals: Floats) -> Self:
+        """Return the same rows with other weights."""
+        other = copy(self)
+        other.weights = totals
+        return other
+
+
 def one_hot(cells: Ints, n_cells: int, weights: Floats | None) -> Any:
     """Return the contributions of rows that each add their weight to one cell."""
     values = np.ones(len(cells)) if weights is None else weights
     return csr_array((values, cells, np.arange(len(cells) + 1)), shape=(len(cells), n_cells))
 
 
-def blocks(n_rows: int, width: int = 1) -> Iterator[slice]:
+def blocks(n_rows: int, width: int = 1) -> list[slice]:
     """Cut rows of `width` numbers into blocks that fit the cache."""
     step = max(BLOCK_SIZE // width, 1)
-    return (slice(start, start + step) for start in range(0, n_rows, step))
+    return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
 def dot(first: Floats, second: Floats) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from sk_evalkit._statistics.base import Additive, one_hot
-from sk_evalkit._typing import Floats, Ints, Label, Value
+from sk_evalkit._typing import Bools, Floats, Ints, Label, Value
 from sk_evalkit._validation.arrays import as_weights, check_lengths, counted_rows
 from sk_evalkit._validation.labels import (
     MAX_CLASSES,
@@ -121,6 +121,16 @@ class Confusion(Additive):
                 for count, last in zip(self.counts, absent, strict=True)
             )
         )
+
+    def outcome(self, name: str, pos_label: Label | None = None) -> Bools:
+        """Flag the counted rows that are "right", "wrong", "tp", "fp", "fn" or "tn"."""
+        assert self.rows is not None
+        true, predicted, _ = self.rows
+        right = true.positions_in(predicted.classes).take(true.codes) == predicted.codes
+        if name in ("right", "wrong"):
+            return np.asarray(right == (name == "right"))
+        called = predicted.mask(self.positive_class(pos_label).label)
+        return np.asarray((right == (name[0] == "t")) & (called == (name[1] == "p")))
 
     def row_weight(self) -> Value:
         """Return the weight of one row: 1, or less if the weights are on a smaller scale."""

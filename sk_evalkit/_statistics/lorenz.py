@@ -1,18 +1,16 @@
 """How an amount piles up along an ordering of the rows."""
 
-from copy import copy
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from sk_evalkit._statistics.base import Additive, dot, one_hot
+from sk_evalkit._statistics.base import RowWeighted, dot
 from sk_evalkit._statistics.sorting import SortedScores, group_bounds, running_total
 from sk_evalkit._typing import Floats, Value
 from sk_evalkit._validation.arrays import as_column, as_weights, check_lengths, keep_counted
 
 
-class Lorenz(Additive):
+class Lorenz(RowWeighted):
     """Amounts per unit of weight, ordered from the lowest prediction up, or by themselves."""
 
     response = "values"
@@ -21,6 +19,8 @@ class Lorenz(Additive):
         self.amounts = amounts
         self.predicted = predicted
         self.weights = weights
+        self.n_rows = len(amounts)
+        self._sorts: dict[bool, SortedScores] = {}
 
     @classmethod
     def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> "Lorenz":
@@ -30,23 +30,20 @@ class Lorenz(Additive):
         weights = as_weights(sample_weight, len(amounts))
         return cls(*keep_counted(weights, y_true=amounts, y_pred=predicted))
 
-    @cached_property
-    def _by_prediction(self) -> SortedScores:
-        return SortedScores(-self.predicted)
-
-    @cached_property
-    def _by_amount(self) -> SortedScores:
-        return SortedScores(-self.amounts)
+    def _sorted(self, perfect: bool) -> SortedScores:
+        if perfect not in self._sorts:
+            self._sorts[perfect] = SortedScores(-(self.amounts if perfect else self.predicted))
+        return self._sorts[perfect]
 
     def _ordered(self, perfect: bool) -> tuple[Floats, Floats, Floats, Any]:
         """Return sorted amounts, their weights, the running weight and the bounds of tie groups."""
-        n_rows = len(self.amounts)
+        n_rows = self.n_rows
         # Rows that tie on their own amount may come in any order, so they need no grouping.
         bounds: Any = slice(None)
         if perfect and self.weights is None:
             amounts = np.sort(self.amounts)
         else:
-            rows = self._by_amount if perfect else self._by_prediction
+            rows = self._sorted(perfect)
             amounts = self.amounts.take(rows.order)
             if not perfect and not rows.is_last.all():
                 bounds = group_bounds(rows.is_last)
@@ -72,14 +69,3 @@ class Lorenz(Additive):
         ranks = weight[1:] + weight[:-1]
         ranks -= weight[-1]
         return dot(excess, ranks) / weight[-1] / weight[-1]
-
-    def contributions(self) -> Any:
-        """Keep every row apart."""
-        return one_hot(np.arange(len(self.amounts)), len(self.amounts), self.weights)
-
-    def with_totals(self, totals: Floats) -> Self:
-        """Return the same orderings with other row weights."""
-        other = copy(self)
-        other._by_prediction, other._by_amount = self._by_prediction, self._by_amount
-        other.weights = totals
-        return other

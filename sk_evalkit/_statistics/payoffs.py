@@ -1,11 +1,10 @@
 """What selecting a row, or passing it over, is worth."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sk_evalkit._statistics.base import Statistic
+from sk_evalkit._statistics.base import RowWeighted, dot
 from sk_evalkit._statistics.confusion import Confusion
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._statistics.row_sums import RowSums
@@ -68,15 +67,18 @@ class Payoffs(RowSums):
         return cls(None if weights is None else weights[rows], earned=earned[rows])
 
 
-@dataclass(frozen=True)
-class ProfitCurve(Statistic):
-    """The total profit at each of a ranking's cuts."""
+class ProfitCurve(RowWeighted):
+    """What each row earns if selected and if passed over, along a ranking."""
 
     response = "scores"
     options = ("pos_label", "labels", *VALUES)
 
-    ranking: Ranking
-    profit: Floats
+    def __init__(self, ranking: Ranking, selected: Floats, passed: Floats) -> None:
+        self.ranking = ranking
+        self.weights = ranking.weights
+        self.n_rows = len(passed)
+        self._passed = passed
+        self._stakes = (selected - passed).take(ranking.by_score.order)
 
     @classmethod
     def read(
@@ -93,9 +95,17 @@ class ProfitCurve(Statistic):
         data = read_class_scores(truth, y_score, sample_weight, labels, "y_score")
         ranking = Ranking.of(data, pos_label)
         selected, passed = _worth(truth.mask(ranking.positive_class.require()), values)
-        stake, passed = (selected - passed)[data.rows], passed[data.rows]
-        if data.weights is not None:
-            stake, passed = stake * data.weights, passed * data.weights
-        by_score = ranking.by_score
-        gained = running_total(stake.take(by_score.order)).take(group_bounds(by_score.is_last))
-        return cls(ranking, passed.sum() + gained)
+        return cls(ranking, selected[data.rows], passed[data.rows])
+
+    @property
+    def profit(self) -> Floats:
+        """The total profit at each of the ranking's cuts."""
+        by_score = self.ranking.by_score
+        if self.weights is None:
+            idle, stakes = self._passed.sum(), self._stakes
+        else:
+            idle = dot(self._passed, self.weights)
+            stakes = (self.weights.take(by_score.order, axis=0).T * self._stakes).T
+        profit = running_total(stakes)
+        profit += idle
+        return profit if by_score.is_last.all() else profit[group_bounds(by_score.is_last)]

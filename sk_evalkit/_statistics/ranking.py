@@ -8,7 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from sk_evalkit._statistics.base import Additive, Statistic, dot, one_hot
+from sk_evalkit._statistics.base import Additive, Statistic, blocks, dot, one_hot
+from sk_evalkit._statistics.condensing import condense
 from sk_evalkit._statistics.sorting import SortedFlags, SortedScores, group_bounds, running_total
 from sk_evalkit._typing import Bools, Floats, Ints, Label, Value
 from sk_evalkit._undefined import require
@@ -60,6 +61,7 @@ class Ranking(Additive):
         self.weights = weights
         self.positive_class = positive_class
         self._bounds = bounds
+        self._pattern: tuple[Bools, Bools] | None = None
 
     @classmethod
     def read(
@@ -91,47 +93,65 @@ class Ranking(Additive):
         """The order of the rows."""
         return SortedScores(self.scores)
 
-    @cached_property
-    def _sorted(self) -> tuple[SortedFlags | SortedScores, Bools]:
-        """The sorted scores, and which of them are positives."""
+    def _sort(self) -> SortedFlags | SortedScores:
+        """Sort the scores, with their row numbers only if something needs them."""
         if self.weights is None and "by_score" not in vars(self):
             with suppress(FloatingPointError):
                 flagged = SortedFlags(self.scores, self.is_positive, self._bounds)
-                return flagged, flagged.flags
-        return self.by_score, self.is_positive.take(self.by_score.order)
+                self._pattern = flagged.flags, flagged.is_last
+                return flagged
+        self._pattern = self.is_positive.take(self.by_score.order), self.by_score.is_last
+        return self.by_score
+
+    def pattern(self) -> tuple[Bools, Bools]:
+        """Tell, from the highest score down, which rows are positive and which end a tie group."""
+        # Letting the sorted scores go frees their memory for the steps: fresh memory is slow.
+        if self._pattern is None:
+            self._sort()
+        assert self._pattern is not None
+        return self._pattern
 
     def _weigh(self, positive: bool, *row_counts: Ints) -> list[Floats]:
-        """Turn counts of a class's top rows into their weight."""
-        if self.weights is None:
-            return [counts.astype(np.float64) for counts in row_counts]
-        flags = self._sorted[1]
-        rows = self.by_score.order.compress(flags if positive else ~flags)
-        totals = running_total(self.weights.take(rows))
-        return [totals.take(counts) for counts in row_counts]
+        """Turn counts of a class's top rows into their weight, in place."""
+        totals = None
+        if self.weights is not None:
+            flags, order = self.pattern()[0], self.by_score.order
+            totals, filled = np.zeros(row_counts[0][-1] + 1), 1
+            for rows in blocks(len(order)):
+                members = order[rows].compress(flags[rows] == positive)
+                totals[filled : filled + len(members)] = self.weights.take(members)
+                filled += len(members)
+            totals.cumsum(out=totals)
+        weighed = [counts.astype(np.int64, copy=False).view(np.float64) for counts in row_counts]
+        for counts, weights in zip(row_counts, weighed, strict=True):
+            for rows in blocks(len(counts)):
+                weights[rows] = counts[rows] if totals is None else totals.take(counts[rows])
+        return weighed
 
     def _count_groups(self) -> tuple[Ints, Ints]:
         """Count all rows, and the positive ones, in the top 0, 1, ... groups of ties."""
-        scores, flags = self._sorted
-        bounds = group_bounds(scores.is_last)
-        return bounds, running_total(flags).take(bounds).astype(np.intp, copy=False)
+        flags, is_last = self.pattern()
+        bounds = group_bounds(is_last)
+        positives = running_total(flags).astype(np.intp, copy=False)
+        return bounds, positives if len(bounds) == len(positives) else positives.take(bounds)
 
     @cached_property
     def cuts(self) -> Cuts:
         """The weight selected at every distinct score."""
+        sorted_scores = self._sort()
         rows, positives = self._count_groups()
-        thresholds = self._sorted[0].scores_at(rows - 1)
+        thresholds = sorted_scores.scores_at(rows - 1)
         thresholds[0] = np.inf
-        return Cuts(
-            thresholds, *self._weigh(True, positives), *self._weigh(False, rows - positives)
-        )
+        rows -= positives
+        return Cuts(thresholds, *self._weigh(True, positives), *self._weigh(False, rows))
 
     @cached_property
     def steps(self) -> Steps:
         """The steps of the ROC curve, which are all that a ranking metric needs."""
-        scores, flags = self._sorted
-        if scores.is_last.all():
+        flags, is_last = self.pattern()
+        if np.count_nonzero(is_last) == len(is_last):
             # Without ties, a positive's place tells how many negatives lie above it.
-            negatives = np.flatnonzero(np.append(flags, True))
+            (negatives,) = np.concatenate([flags, [True]]).nonzero()
             positives = np.arange(len(negatives) + 1)
             negatives -= positives[:-1]
             positives[-1] -= 1
@@ -145,6 +165,13 @@ class Ranking(Additive):
             positives = np.append(positives.take(groups), positives[-1])
         (tp,) = self._weigh(True, positives)
         return Steps(tp[1:] - tp[:-1], tp[1:], fp, fp_above)
+
+    def near(self, fractions: Value) -> "Ranking":
+        """Return a ranking that is cheaper to sort, and the same around these shares of weight."""
+        if self._pattern is not None or "steps" in vars(self):
+            return self
+        few = condense(self.is_positive, self.scores, self.weights, fractions)
+        return self if few is None else Ranking(*few, self.positive_class, self._bounds)
 
     @property
     def positives(self) -> Value:
@@ -205,6 +232,7 @@ class Ranking(Additive):
         """Place each row among 3 cells per step: negatives above it, tied with it, positives."""
         order, is_last = self.by_score.order, self.by_score.is_last
         flags = self.is_positive.take(order)
+        self._pattern = flags, is_last
         rows, positives = self._count_groups()
         is_step = positives[1:] > positives[:-1]
         n_steps = np.count_nonzero(is_step) + 1

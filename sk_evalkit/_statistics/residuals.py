@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from sk_evalkit._statistics.base import Statistic
+from sk_evalkit._statistics.base import RowWeighted
 from sk_evalkit._statistics.row_sums import RowSums, Term
 from sk_evalkit._statistics.sorting import SortedScores
-from sk_evalkit._typing import Floats
+from sk_evalkit._typing import Floats, Value
 from sk_evalkit._validation.arrays import (
     as_floats,
     as_weights,
@@ -52,28 +52,32 @@ class Residuals(RowSums):
         return finite_range(self.true, "y_true")[0], finite_range(self.predicted, "y_pred")[0]
 
     @cached_property
-    def _spread(self) -> tuple[Floats, Term]:
-        """A centre of the true values, and the term for the squared distance from it."""
-        centre = self.mean(_target)
-        if np.any(self.true[0] == self.true[-1]):
+    def _deviations(self) -> tuple[Term, Term]:
+        """The terms for a true value's distance from the mean, and for its square."""
+        centre = mean = self.mean(_target)
+        if np.count_nonzero(self.true[0] == self.true[-1]):
             # The mean of a constant can round away from it.
-            centre = np.clip(centre, self.true.min(axis=0), self.true.max(axis=0))
+            centre = np.clip(mean, self.true.min(axis=0), self.true.max(axis=0))
+
+        def deviation(true: Floats, predicted: Floats) -> Floats:
+            return true - centre
 
         def squared_deviation(true: Floats, predicted: Floats) -> Floats:
-            deviation = true - centre
-            return np.square(deviation, out=deviation)
+            distance = true - centre
+            return np.square(distance, out=distance)
 
-        return centre, squared_deviation
+        # Deviations sum to zero until a resample moves the mean, and they carry no offset.
+        self._sums[deviation] = 0 * self._sums.pop(_target)
+        return deviation, squared_deviation
 
     def variance(self) -> Floats:
         """Return the variance of the true values, exactly zero for a constant."""
-        centre, squared_deviation = self._spread
-        about_centre = self.mean(squared_deviation)
-        variance = about_centre - (self.mean(_target).T - centre).T ** 2
-        return np.where(variance > 1e-12 * about_centre, variance, 0.0)
+        shift, about_centre = map(self.mean, self._deviations)
+        variance = about_centre - shift * shift
+        return variance * (variance > 1e-12 * about_centre)
 
 
-class AbsoluteErrors(Statistic):
+class AbsoluteErrors(RowWeighted):
     """The size of each error, for a metric that is not a sum over rows."""
 
     response = "values"
@@ -83,6 +87,8 @@ class AbsoluteErrors(Statistic):
             errors = residuals.true - residuals.predicted
         self.errors = np.abs(errors, out=errors).reshape(residuals.n_rows, -1).T
         self.weights = residuals.weights
+        self.n_rows = residuals.n_rows
+        self._sorts: dict[int, SortedScores] = {}
         if not errors.max() < np.inf:
             raise_not_finite(**residuals.columns)
 
@@ -93,14 +99,20 @@ class AbsoluteErrors(Statistic):
 
     def median(self) -> Floats:
         """Return each output's median error, midway between two where the weight splits evenly."""
-        return np.array([sum(self._middle(errors)) / 2 for errors in self.errors])
+        return np.array([sum(self._middle(output)) / 2 for output in range(len(self.errors))])
 
-    def _middle(self, errors: Floats) -> tuple[float, float]:
+    def _middle(self, output: int) -> tuple[Value, Value]:
+        errors = self.errors[output]
         if self.weights is None:
             half = len(errors) // 2
             errors = np.partition(errors, half)
             return errors[half], errors[half] if len(errors) % 2 else errors[:half].max()
-        ordered = SortedScores(errors)
-        above = self.weights.take(ordered.order).cumsum()
-        upper, lower = above.searchsorted(above[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12]))
-        return ordered.scores[upper], ordered.scores[lower]
+        if output not in self._sorts:
+            self._sorts[output] = SortedScores(errors)
+        ordered = self._sorts[output]
+        above = self.weights.take(ordered.order, axis=0).cumsum(axis=0)
+        upper, lower = (
+            ordered.scores_at((above >= above[-1] / 2 * margin).argmax(axis=0))
+            for margin in (1 - 1e-12, 1 + 1e-12)
+        )
+        return upper, lower

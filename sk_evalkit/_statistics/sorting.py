@@ -5,48 +5,48 @@ key that orders as the score does.
 """
 
 import math
-from functools import cached_property
 
 import numpy as np
 
 from sk_evalkit._statistics.base import blocks
 from sk_evalkit._typing import Bools, Floats, Ints
 
+_MAX_KEY = 2**63 - 1
+
 
 class SortedScores:
-    """Scores in descending order, with the row that each came from."""
+    """The order of the rows from the highest score down, and where its groups of ties end."""
 
     def __init__(self, scores: Floats) -> None:
-        row_bits = (1 << (len(scores) - 1).bit_length()) - 1
+        n_rows, lowest = len(scores), scores.min()
+        row_bits = (1 << (n_rows - 1).bit_length()) - 1
+        keys = np.arange(n_rows, dtype=np.int64)
         with np.errstate(over="ignore"):
-            # Non-negative floats order as their bits do.
-            keys = (scores - scores.min()).view(np.int64)
-        np.invert(keys, out=keys)
-        keys &= np.iinfo(np.int64).max ^ row_bits
-        keys |= np.arange(len(scores))
+            for rows in blocks(n_rows):
+                # Non-negative floats order as their bits do.
+                keys[rows] |= ~(scores[rows] - lowest).view(np.int64) & (_MAX_KEY ^ row_bits)
         keys.sort()
-        self.order: Ints = keys & row_bits
-        self.scores = scores.take(self.order)
+        alike = np.zeros(n_rows + 1, dtype=bool)
+        for rows in blocks(n_rows - 1):
+            np.less_equal(keys[1:][rows] ^ keys[:-1][rows], row_bits, out=alike[1:-1][rows])
+        keys &= row_bits
+        self.order: Ints = keys
+        self.is_last = np.ones(n_rows, dtype=bool)
+        self._scores = scores
 
-        # Scores that differ only in the bits given up for the row number may be out of order.
-        clashes = np.flatnonzero(self.scores[1:] > self.scores[:-1])
-        if len(clashes):
-            clashing = keys[clashes] | row_bits
-            clashing = clashing[ends_of_runs(clashing)]
-            starts = keys.searchsorted(clashing ^ row_bits)
-            sizes = keys.searchsorted(clashing, side="right") - starts
-            places = np.arange(sizes.sum()) + np.repeat(starts + sizes - sizes.cumsum(), sizes)
-            repaired = places[np.argsort(-self.scores[places])]
-            self.order[places], self.scores[places] = self.order[repaired], self.scores[repaired]
-
-    @cached_property
-    def is_last(self) -> Bools:
-        """Whether each sorted row ends its group of tied scores."""
-        return ends_of_runs(self.scores)
+        # Alike keys are ties, or scores that differ only in the bits given up for the row number.
+        places = np.flatnonzero(alike[1:] | alike[:-1])
+        rows_there = keys.take(places)
+        values = scores.take(rows_there)
+        if clashes := np.count_nonzero(values[1:] > values[:-1]):
+            nearly_sorted = 100 * clashes < len(values)
+            repaired = np.argsort(-values, kind="stable" if nearly_sorted else None)
+            keys[places], values = rows_there.take(repaired), values.take(repaired)
+        self.is_last[places] = ends_of_runs(values)
 
     def scores_at(self, places: Ints) -> Floats:
         """Return the scores at some places in the order."""
-        return np.take(self.scores, places)
+        return np.take(self._scores, self.order.take(places))
 
 
 class SortedFlags:
@@ -71,16 +71,22 @@ class SortedFlags:
                 key -= sign
                 key |= flags[rows]
         keys.sort()
-        self.flags: Bools = (keys.astype(np.int8) & 1).view(bool)
+        low_bits = keys.astype(np.int8)
+        low_bits &= 1
         keys >>= 1
-        self._levels = keys
+        self.flags: Bools = low_bits.view(bool)
         self.is_last = ends_of_runs(keys)
+        self._levels = keys
 
     def scores_at(self, places: Ints) -> Floats:
         """Return the scores at some places in the order."""
         levels = self._levels.take(places)
-        scores: Floats = np.copysign(np.abs(levels).view(np.float64), -levels)
-        return scores * 2.0**self._exponent
+        for rows in blocks(len(levels)):
+            level = levels[rows]
+            level[:] = np.abs(level) | (-level & ~_MAX_KEY)
+        scores: Floats = levels.view(np.float64)
+        scores *= 2.0**self._exponent
+        return scores
 
 
 def ends_of_runs(values: Floats | Ints) -> Bools:

@@ -72,7 +72,8 @@ def gains_table(
 
     whole_number(1, "").check("n_bins", n_bins)
     choice(("split", "keep"), "").check("ties", ties)
-    cuts = rank(y_true, y_score, sample_weight, pos_label).cuts
+    ranking = rank(y_true, y_score, sample_weight, pos_label)
+    cuts = (ranking.near(np.arange(n_bins) / n_bins) if edges is None else ranking).cuts
     selected, last = cuts.tp + cuts.fp, len(cuts.thresholds) - 1
 
     deployable: dict[str, Any] = {}

@@ -35,7 +35,7 @@ def _accuracy(confusion: Confusion, normalize: bool) -> Value:
     return right / (right + wrong) if normalize else right
 
 
-@AGREEMENT.metric("accuracy", "Accuracy", _accuracy, range=(0, 1))
+@AGREEMENT.metric("accuracy", "Accuracy", _accuracy, range=(0, 1), rate_of=("right", "wrong"))
 def accuracy_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,

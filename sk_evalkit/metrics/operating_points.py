@@ -10,7 +10,7 @@ from sk_evalkit.metrics._families import RANKING
 
 
 def _gain(scores: Ranking | ClassRankings, fraction: float) -> Value:
-    ranking = scores.binary(directed=True)
+    ranking = scores.binary(directed=True).near(fraction)
     ranking.require_positives(stand_in=fraction)
     return ranking.gain(fraction)
 
@@ -45,7 +45,7 @@ def gain_score(
 
 
 def _lift(scores: Ranking | ClassRankings, fraction: float) -> Value:
-    ranking = scores.binary(directed=True)
+    ranking = scores.binary(directed=True).near(fraction)
     ranking.require_positives()
     return ranking.gain(fraction) / fraction
 
@@ -80,7 +80,7 @@ def lift_score(
 
 
 def _precision_at_fraction(scores: Ranking | ClassRankings, fraction: float) -> Value:
-    ranking = scores.binary(directed=True)
+    ranking = scores.binary(directed=True).near(fraction)
     found = np.where(ranking.positives, ranking.gain(fraction) * ranking.positives, 0)
     return np.minimum(found / (fraction * (ranking.positives + ranking.negatives)), 1)
 

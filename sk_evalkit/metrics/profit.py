@@ -68,11 +68,11 @@ def profit_score(
 
 
 def _max_profit(curve: ProfitCurve) -> Value:
-    return curve.profit.max()
+    return curve.profit.max(axis=0)
 
 
 @RANKING.adapted(ProfitCurve, **_PRICES).metric(
-    "max_profit", "Maximum profit", _max_profit, range=(-np.inf, np.inf)
+    "max_profit", "Maximum profit", _max_profit, range=(-np.inf, np.inf), optimistic=True
 )
 def max_profit_score(
     y_true: ArrayLike,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
-from sk_evalkit._statistics.base import dot
+from sk_evalkit._statistics.base import blocks, dot
 from sk_evalkit._statistics.ranking import ClassRankings, Ranking
 from sk_evalkit._typing import Floats, Label, Value
 from sk_evalkit._undefined import Undefined, require
@@ -200,14 +200,16 @@ def _ks(scores: Ranking | ClassRankings) -> Value:
     ranking.require_both_classes()
     steps, positives, negatives = ranking.steps, ranking.positives, ranking.negatives
     # The positives lead most just after a step, and trail most just before one.
-    after = steps.tp * negatives
-    lead = (after - steps.fp * positives).max(axis=0)
-    before = steps.fp_above * positives
-    before[1:] -= after[:-1]
-    return np.maximum(lead, before.max(axis=0)) / (positives * negatives)
+    gap: Value = 0
+    for rows in blocks(len(steps.tp), np.size(positives)):
+        tp = steps.tp[rows]
+        lead = tp * negatives - steps.fp[rows] * positives
+        trail = steps.fp_above[rows] * positives - (tp - steps.positives[rows]) * negatives
+        gap = np.maximum(gap, np.maximum(lead, trail, out=lead).max(axis=0))
+    return np.minimum(gap / (positives * negatives), 1)
 
 
-@RANKING.metric("ks", "KS", _ks, range=(0, 1), no_skill=0)
+@RANKING.metric("ks", "KS", _ks, range=(0, 1), optimistic=True, no_skill=0)
 def ks_score(
     y_true: ArrayLike,
     y_score: ArrayLike,

@@ -99,7 +99,9 @@ _youden_j = _Rate(
 )
 
 
-@LABELS.metric("precision", "Precision", _precision, range=(0, 1), variants=_AVERAGES)
+@LABELS.metric(
+    "precision", "Precision", _precision, range=(0, 1), rate_of=("tp", "fp"), variants=_AVERAGES
+)
 def precision_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -133,6 +135,7 @@ def precision_score(
     "Recall",
     _recall,
     range=(0, 1),
+    rate_of=("tp", "fn"),
     no_skill=0.5,
     aliases=("sensitivity",),
     variants=_AVERAGES,
@@ -166,7 +169,13 @@ def recall_score(
 
 
 @LABELS.metric(
-    "specificity", "Specificity", _specificity, range=(0, 1), no_skill=0.5, variants=_AVERAGES
+    "specificity",
+    "Specificity",
+    _specificity,
+    range=(0, 1),
+    rate_of=("tn", "fp"),
+    no_skill=0.5,
+    variants=_AVERAGES,
 )
 def specificity_score(
     y_true: ArrayLike,
@@ -195,7 +204,7 @@ def specificity_score(
     return compute(specificity_score, **locals())
 
 
-@LABELS.metric("npv", "NPV", _npv, range=(0, 1), variants=_AVERAGES)
+@LABELS.metric("npv", "NPV", _npv, range=(0, 1), rate_of=("tn", "fn"), variants=_AVERAGES)
 def npv_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -224,7 +233,14 @@ def npv_score(
 
 
 @LABELS.metric(
-    "fpr", "False positive rate", _fpr, range=(0, 1), best="low", no_skill=0.5, variants=_AVERAGES
+    "fpr",
+    "False positive rate",
+    _fpr,
+    range=(0, 1),
+    rate_of=("fp", "tn"),
+    best="low",
+    no_skill=0.5,
+    variants=_AVERAGES,
 )
 def false_positive_rate(
     y_true: ArrayLike,
@@ -254,7 +270,14 @@ def false_positive_rate(
 
 
 @LABELS.metric(
-    "fnr", "False negative rate", _fnr, range=(0, 1), best="low", no_skill=0.5, variants=_AVERAGES
+    "fnr",
+    "False negative rate",
+    _fnr,
+    range=(0, 1),
+    rate_of=("fn", "tp"),
+    best="low",
+    no_skill=0.5,
+    variants=_AVERAGES,
 )
 def false_negative_rate(
     y_true: ArrayLike,

@@ -82,5 +82,5 @@ def _sort(values: Any, sample_weight: Any, name: str) -> tuple[Floats, Floats]:
     scores, weights = keep_counted(weights, **{name: scores})
     if weights is None:
         return np.sort(scores), np.arange(len(scores) + 1.0)
-    rows = SortedScores(-scores)
-    return -rows.scores, running_total(weights.take(rows.order))
+    order = SortedScores(-scores).order
+    return scores.take(order), running_total(weights.take(order))

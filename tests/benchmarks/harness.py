@@ -29,11 +29,13 @@ def best_times(calls, budget=1.0):
     for round_ in range(200):
         for index, call in enumerate(calls):
             if spent[index] < budget or (round_ < 2 and best[index] < 3):
-                start = time.perf_counter()
-                call()
-                elapsed = time.perf_counter() - start
-                best[index] = min(best[index], elapsed)
-                spent[index] += elapsed
+                # As in timeit, a very short call is repeated, so that both sides run warm.
+                for _ in range(5 if best[index] < 0.003 else 1):
+                    start = time.perf_counter()
+                    call()
+                    elapsed = time.perf_counter() - start
+                    best[index] = min(best[index], elapsed)
+                    spent[index] += elapsed
     return results, best
 
 
@@ -71,7 +73,9 @@ def run(cases, budget=1.0):
         if case.memory_limit is not None:
             peak = peak_memory(case.ours)
             fits = peak <= case.memory_limit
-            memory = f"{peak / 1e6:.0f} ({case.memory_limit / 1e6:.0f})" + ("" if fits else ", over")
+            memory = f"{peak / 1e6:.0f} ({case.memory_limit / 1e6:.0f})" + (
+                "" if fits else ", over"
+            )
             met = met and fits
         print("|", " | ".join([case.name, milliseconds(our_time), *cells, memory]), "|", flush=True)
         rows.append((case.name, ratio, met))

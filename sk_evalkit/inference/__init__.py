@@ -1,0 +1,1 @@
+"""Intervals for metrics, and tests between models."""
