@@ -15,12 +15,12 @@ from sk_evalkit._statistics.clusters.distances import (
     Euclidean,
     Space,
     make_space,
-    precomputed_space,
     settle_metric,
 )
 from sk_evalkit._statistics.clusters.layout import Layout, cut
 from sk_evalkit._statistics.clusters.means import mean_distances
-from sk_evalkit._statistics.clusters.points import Points, as_distance_matrix, as_points, take
+from sk_evalkit._statistics.clusters.points import Points, as_points, take
+from sk_evalkit._statistics.clusters.precomputed import as_distance_matrix, precomputed_space
 from sk_evalkit._statistics.clusters.search import Balls
 from sk_evalkit._statistics.clusters.separation import shortest_between, smallest_linkage
 from sk_evalkit._typing import Floats, Ints
@@ -90,7 +90,8 @@ class Partition(Statistic):
             self.penalized = rows[is_noise] if noise == "penalize" else self.penalized
         self.codes, self.weights = codes, self._weights_of(self.clustered)
         self.sizes = np.bincount(codes)
-        self.mass = (self.sizes if weights is None else np.bincount(codes, self.weights)) * 1.0
+        mass = self.sizes if weights is None else np.bincount(codes, self.weights)
+        self.mass = mass.astype(float)
         self._metric, self._metric_params = metric, metric_params
 
     def _weights_of(self, rows: Ints | slice) -> Floats | None:
@@ -128,8 +129,6 @@ class Partition(Statistic):
     @cached_property
     def centroids(self) -> Centroids:
         """The clusters' means."""
-        if self._metric == "precomputed":
-            raise ValueError("'centroid' needs coordinates, which metric='precomputed' lacks.")
         return Centroids(take(self.X, self.clustered), self.codes, self.weights, self.mass)
 
     @cached_property
@@ -138,16 +137,15 @@ class Partition(Statistic):
         codes = np.full(self.X.shape[0], self.n_clusters)
         codes[self.clustered] = self.codes
         codes, weights = codes[self.counted], self._weights_of(self.counted)
-        mass = np.bincount(codes, weights) * 1.0
+        mass = np.bincount(codes, weights).astype(float)
         # As one more cluster, the noise has its own scatter and that of its mean to answer for.
         centroids = Centroids(take(self.X, self.counted), codes, weights, mass)
-        between = mass * centroids.merged().squared_radii
-        return float(between[:-1].sum()), float(centroids.scatter + between[-1])
+        return centroids.between[:-1].sum(), centroids.scatter + centroids.between[-1]
 
     @property
     def explained(self) -> float:
         """The sum of squares between the clusters."""
-        return self._with_noise[0] if len(self.penalized) else self.centroids.merged().scatter
+        return self._with_noise[0] if len(self.penalized) else self.centroids.between.sum()
 
     @property
     def unexplained(self) -> float:
@@ -185,11 +183,6 @@ class Partition(Statistic):
         return None
 
     @cached_property
-    def mean_distances(self) -> tuple[Floats, Floats]:
-        """Each layout row's mean distance to its own cluster and to the nearest other one."""
-        return mean_distances(self.space, self.layout)
-
-    @cached_property
     def centroid_space(self) -> Space:
         """The distances between the centroids."""
         movable = self._distance[0] in ("euclidean", "sqeuclidean", "cityblock", "chebyshev")
@@ -201,7 +194,7 @@ class Partition(Statistic):
         """Each cluster's mean distance from its rows to its centroid."""
         centroids, layout = self.centroids, self.layout
         if self._distance == ("euclidean", {}):
-            return centroids.total_by_cluster(np.sqrt(centroids.squared_radii)) / self.mass
+            return centroids.total_by_cluster(np.sqrt(centroids.squared_radii)) / centroids.mass
         stack = vstack if issparse(self.X) else np.vstack
         space = make_space(
             stack([take(self.X, self.sorted_rows), centroids.absolute]), *self._distance
@@ -232,7 +225,7 @@ class Partition(Statistic):
             return shortest_between(self.space, self.layout, self._balls)
         if kind == "centroid":
             ones = np.ones(self.n_clusters, dtype=np.intp)
-            singletons = Layout(np.arange(self.n_clusters), None, ones, ones * 1.0)
+            singletons = Layout(np.arange(self.n_clusters), None, ones, ones.astype(float))
             return shortest_between(self.centroid_space, singletons, None)
         return smallest_linkage(self.space, self.layout, self._balls, average=kind == "average")
 

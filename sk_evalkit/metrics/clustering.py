@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from sk_evalkit._registry import Family, compute
-from sk_evalkit._statistics.clusters.distances import NAMES, Distance
-from sk_evalkit._statistics.clusters.means import mean_distances_of
+from sk_evalkit._statistics.clusters.distances import BOOLEAN, NAMES, Distance
+from sk_evalkit._statistics.clusters.means import mean_distances, mean_distances_of
 from sk_evalkit._statistics.clusters.silhouettes import draw_sample, widths
 from sk_evalkit._statistics.partition import Diameter, Noise, Partition, Separation
-from sk_evalkit._typing import Floats
+from sk_evalkit._typing import Floats, Ints
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.options import SAMPLE_WEIGHT, Parameter, choice, whole_number
 
@@ -106,7 +106,14 @@ def _dunn(partition: Partition, separation: Separation, diameter: Diameter) -> f
     return kept * dunn / (1 + (1 - kept) * dunn)
 
 
-@CLUSTERING.metric("dunn", "Dunn index", _dunn, range=(0, np.inf), no_skill=0)
+def _check_dunn(separation: Separation, diameter: Diameter, metric: Distance, **_: Any) -> None:
+    if metric in ("precomputed", *BOOLEAN) and "centroid" in (separation, diameter):
+        raise ValueError(
+            f"A 'centroid' separation or diameter needs coordinates, which metric={metric!r} lacks."
+        )
+
+
+@CLUSTERING.metric("dunn", "Dunn index", _dunn, range=(0, np.inf), no_skill=0, check=_check_dunn)
 def dunn_score(
     X: ArrayLike,
     labels: ArrayLike,
@@ -141,11 +148,11 @@ def dunn_score(
     return compute(dunn_score, **locals())
 
 
-def _widths(partition: Partition, rows: Any = None) -> Floats:
+def _widths(partition: Partition, rows: Ints | None = None) -> Floats:
     """Return the silhouettes of some rows of the layout, by default all."""
     layout = partition.layout
     if rows is None:
-        own, nearest = partition.mean_distances
+        own, nearest = mean_distances(partition.space, layout)
     else:
         own, nearest = mean_distances_of(partition.space, layout, rows)
     if not nearest.any() and partition.is_constant:

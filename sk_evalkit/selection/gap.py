@@ -14,7 +14,7 @@ from sk_evalkit._statistics.clusters.points import as_points
 from sk_evalkit._typing import Estimator, Floats, Ints
 from sk_evalkit._validation.options import choice, flag, whole_number
 from sk_evalkit.metrics.clustering import inertia
-from sk_evalkit.scoring.estimators import final_estimator
+from sk_evalkit.scoring.estimators import distance_of, final_estimator
 from sk_evalkit.scoring.fold import Fold
 from sk_evalkit.selection.elbow import as_cluster_counts, find_k_parameter
 
@@ -124,6 +124,8 @@ def gap_statistic(
 
     model = clone(estimator)
     clusterer = final_estimator(model)
+    if distance_of(clusterer)["metric"] in ("precomputed", "affinity"):
+        raise ValueError("estimator takes a precomputed matrix, but the gap needs coordinates.")
     own_name = param and param.rpartition("__")[2]
     param = find_k_parameter(clusterer.get_params(deep=False), own_name)
     clusterer.set_params(**{param: int(counts[1])})
@@ -134,8 +136,9 @@ def gap_statistic(
         delayed(_inertias)(clusterer, param, counts, points, extent if index else None, seed)
         for index, seed in enumerate(seeds)
     )
-    bar = tqdm(results, "Gap statistic", len(seeds), leave=False, disable=None if progress else True)
-    observed, *references = bar
+    observed, *references = tqdm(
+        results, "Gap statistic", len(seeds), leave=False, disable=None if progress else True
+    )
     with np.errstate(divide="ignore"):  # A perfect fit has an infinite gap.
         logs = np.log(references)
         gap = logs.mean(axis=0) - np.log(observed)

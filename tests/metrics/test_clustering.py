@@ -11,15 +11,15 @@ from joblib import Parallel, delayed, parallel_config
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn import metrics as sk
-from sklearn.datasets import load_iris, make_blobs
+from sklearn.datasets import load_iris, make_blobs, make_circles
 from sklearn.exceptions import UndefinedMetricWarning
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import sk_evalkit as ek
 from sk_evalkit._registry import lookup
-from sk_evalkit._statistics.clusters.distances import BOOLEAN, NAMES
+from sk_evalkit._statistics.clusters.distances import BOOLEAN, NAMES, Euclidean
 from sk_evalkit._statistics.clusters.threads import thread_budget
 from sk_evalkit._undefined import Undefined
-from sk_evalkit.metrics import clustering as ek
 
 COMPARING = ["dunn", "silhouette", "calinski_harabasz", "davies_bouldin"]
 ALL = [*COMPARING, "inertia", "cluster_r2"]
@@ -111,8 +111,9 @@ def test_all_noise(name):
 @pytest.mark.parametrize("name", ["dunn", "calinski_harabasz", "davies_bouldin"])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 def test_clusters_of_zero_diameter(name, container):
-    X = container(np.array([[0.1, 0], [0.7, 0.3]]).repeat(300, axis=0))
-    assert why_undefined(name, X, np.arange(600) // 300) == (ek.ZERO_DIAMETER, "model")
+    X = container(np.array([[0.1, 0], [0.7, 0.3]]).repeat(500, axis=0))
+    cause, blame = why_undefined(name, X, np.arange(1000) // 500)
+    assert (cause, blame) == ("every cluster has zero diameter", "model")
 
 
 def test_silhouette_of_zero_diameter_is_one():
@@ -179,7 +180,7 @@ def test_oversized_sample_is_exact():
 @pytest.mark.parametrize("metric", sorted(NAMES - {"precomputed"}))
 def test_every_distance(metric):
     rng = np.random.default_rng(0)
-    X, labels = rng.random((300, 2 if metric == "haversine" else 12)), rng.integers(0, 2, 300)
+    X, labels = rng.random((400, 2 if metric == "haversine" else 12)), rng.integers(0, 2, 400)
     X[labels == 1] **= 2
     X = X > 0.2 if metric in BOOLEAN else X
     if metric in ("infinity", "jensenshannon", "p"):
@@ -241,6 +242,31 @@ def test_sparse_rows_stay_sparse(name):
     assert peak_bytes(function(name), sparse.csr_array(entries), np.arange(600) % 100) < 15e6
 
 
+@pytest.mark.parametrize("shape", ["blobs", "rings", "overlap", "lattice"])
+def test_dunn_measures_few_of_the_pairs(shape, monkeypatch):
+    n, rng = 30_000, np.random.default_rng(0)
+    lattice = rng.integers(0, 3, (n, 2))
+    X, labels = {
+        "blobs": make_blobs(n, 10, centers=8, random_state=0),
+        "rings": make_circles(n, noise=0.03, factor=0.5, random_state=0),
+        "overlap": (rng.normal(size=(n, 2)), rng.integers(0, 3, n)),
+        "lattice": (lattice, lattice[:, 0]),
+    }[shape]
+    measured, measure_from = [], Euclidean.measure_from
+
+    def counting(space, rows):
+        def measure(others):
+            tile = measure_from(space, rows)(others)
+            measured.append(tile.size)
+            return tile
+
+        return measure
+
+    monkeypatch.setattr(Euclidean, "measure_from", counting)
+    assert ek.dunn_score(X, labels) > 0
+    assert 0 < sum(measured) < 0.1 * n**2 / 2
+
+
 def test_thread_budget_follows_the_limits_of_a_search():
     with threadpool_limits(1):
         assert thread_budget() == 1
@@ -280,8 +306,6 @@ SQUARE = cdist(LINE, LINE)
         (np.triu(SQUARE), {"metric": "precomputed"}, "X must be symmetric"),
         (SQUARE * np.nan, {"metric": "precomputed"}, "X contains NaN"),
         (sparse.csr_array(SQUARE), {"metric": "precomputed"}, "X must be dense"),
-        (SQUARE, {"metric": "precomputed", "diameter": "centroid"}, "needs coordinates"),
-        (SQUARE, {"metric": "precomputed", "separation": "centroid"}, "needs coordinates"),
         (LINE, {"metric_params": {"q": 1}}, r"metric_params named \['q'\]"),
         (LINE, {"metric": "haversine"}, "metric='haversine' fails on X"),
         (LINE.repeat(2, axis=1), {"metric": "correlation"}, "metric gives NaN"),
@@ -310,3 +334,10 @@ def test_bad_input(X, options, message):
 def test_bad_option_fails_before_any_data(name, option, value):
     with pytest.raises(ValueError, match=f"{option} must be"):
         lookup(name, **{option: value})
+
+
+@pytest.mark.parametrize("option", ["separation", "diameter"])
+@pytest.mark.parametrize("metric", ["precomputed", "jaccard"])
+def test_centroids_need_coordinates(option, metric):
+    with pytest.raises(ValueError, match="needs coordinates"):
+        lookup("dunn", metric=metric, **{option: "centroid"})

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 from scipy.spatial.distance import cdist
 
-from sk_evalkit._statistics.clusters import layout, separation, threads
-from sk_evalkit.metrics import clustering as ek
+import sk_evalkit as ek
+from sk_evalkit._statistics.clusters import layout, pruning, separation, threads
 
 SEPARATIONS = ["single", "complete", "average", "centroid"]
 DIAMETERS = ["complete", "average", "centroid"]
@@ -126,8 +126,8 @@ def make_data(shape, n, d, k, rng):
     return X, labels
 
 
-SHAPES = ["overlap", "blobs", "rings", "duplicates", "shared rows", "singletons", "offset"]
-SHAPES += ["far apart"]
+NEAR_ORIGIN = ["overlap", "blobs", "rings", "duplicates", "shared rows", "singletons"]
+SHAPES = [*NEAR_ORIGIN, "offset", "far apart"]
 
 
 @st.composite
@@ -150,6 +150,7 @@ def tiles_of(size, threaded=False):
     """Make small inputs cross as many tile boundaries as large ones do."""
     with (
         patch.object(layout, "TILE", size),
+        patch.object(pruning, "TILE", size),
         patch.object(separation, "TILE", size),
         patch.object(threads, "THREADED_SIZE", 0 if threaded else threads.THREADED_SIZE),
     ):
@@ -164,11 +165,15 @@ def assert_close(actual, expected, rtol=1e-8):
     np.testing.assert_allclose(actual, expected, rtol=rtol, atol=1e-10)
 
 
-def check_distance_metrics(X, labels, truth, skip="", rtol=1e-8, **options):
+def check_dunn(X, labels, truth, skip="", rtol=1e-8, **options):
     for (kind, diameter), expected in truth.dunns().items():
         if skip not in (kind, diameter) and (kind == "single" or diameter == "complete"):
             actual = ek.dunn_score(X, labels, separation=kind, diameter=diameter, **options)
             assert_close(actual, expected, rtol)
+
+
+def check_distance_metrics(X, labels, truth, skip="", rtol=1e-8, **options):
+    check_dunn(X, labels, truth, skip, rtol, **options)
     assert_close(ek.silhouette_samples(X, labels, **options), truth.silhouettes())
     assert_close(ek.silhouette_score(X, labels, **options), truth.silhouette())
 
@@ -181,7 +186,9 @@ def check_centroid_metrics(X, labels, truth, rtol=1e-8, **options):
 
 
 @seeded(150)
-@given(problems(), st.sampled_from([3, 8, 256]), st.sampled_from([False, False, False, True]))
+@given(
+    problems(), st.sampled_from([3, 8, layout.TILE]), st.sampled_from([False, False, False, True])
+)
 def test_euclidean(problem, tile, threaded):
     X, labels, weights, noise = problem
     truth = BruteForce(*problem)
@@ -192,9 +199,9 @@ def test_euclidean(problem, tile, threaded):
 
 @seeded(60)
 @given(
-    problems(SHAPES[:6], min_features=2),
+    problems(NEAR_ORIGIN, min_features=2),
     st.sampled_from(["cityblock", "chebyshev", "cosine", "sqeuclidean"]),
-    st.sampled_from([4, 256]),
+    st.sampled_from([4, layout.TILE]),
 )
 def test_other_distances(problem, metric, tile):
     X, labels, weights, noise = problem
@@ -204,7 +211,7 @@ def test_other_distances(problem, metric, tile):
 
 
 @seeded(30)
-@given(problems(), st.sampled_from([5, 256]))
+@given(problems(), st.sampled_from([5, layout.TILE]))
 def test_precomputed(problem, tile):
     _, labels, weights, noise = problem
     truth = BruteForce(*problem)
@@ -215,9 +222,9 @@ def test_precomputed(problem, tile):
 
 @seeded(25)
 @given(
-    problems(SHAPES[:6], min_features=3),
+    problems(NEAR_ORIGIN, min_features=3),
     st.sampled_from(["euclidean", "cosine", "cityblock", "chebyshev"]),
-    st.sampled_from([24, 256]),
+    st.sampled_from([24, layout.TILE]),
 )
 def test_sparse(problem, metric, tile):
     X, labels, weights, noise = problem
@@ -243,6 +250,15 @@ def test_full_size_tiles_on_threads(shape, d, k):
     X, labels = make_data(shape, 1200, d, k, np.random.default_rng(d + k))
     with tiles_of(layout.TILE, threaded=True):
         check_distance_metrics(X, labels, BruteForce(X, labels))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pruning_at_every_level_keeps_the_deciding_pair(seed):
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(0, 40, 600)
+    X = rng.normal(size=(600, 3)) + rng.normal(0, 3**seed / 2, (40, 3))[labels]
+    with tiles_of(8):
+        check_dunn(X, labels, BruteForce(X, labels))
 
 
 def test_thousands_of_clusters():

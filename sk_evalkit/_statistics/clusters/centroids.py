@@ -1,11 +1,13 @@
 """Cluster centroids, and how far the rows lie from them."""
 
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array, issparse
+from scipy.sparse import csr_array, issparse
 
-from sk_evalkit._statistics.base import blocks
+from sk_evalkit._statistics.base import dot, one_hot
 from sk_evalkit._statistics.clusters.points import (
     CANCELLATION,
     Points,
@@ -13,8 +15,10 @@ from sk_evalkit._statistics.clusters.points import (
     row_width,
     squared_gaps,
     squared_norms,
+    sum_of_squares,
     take,
 )
+from sk_evalkit._statistics.clusters.threads import threaded_map
 from sk_evalkit._typing import Floats, Ints
 
 
@@ -32,21 +36,33 @@ class Centroids:
         self.anchors = take(points, members)
         self.shifts, self._scatter_about_anchors = self._sum_offsets()
 
+    def _over_blocks(self, function: Callable[[slice, Points], Any]) -> Iterator[Any]:
+        """Apply a function to each block of rows, and to their anchors minus the rows."""
+
+        def apply(rows: slice) -> Any:
+            pulls = take(self.anchors, self.codes[rows])
+            pulls -= self.points[rows]
+            return function(rows, pulls)
+
+        # A block adds to every cluster's sum, so many clusters call for longer blocks.
+        step = max(2**17 // row_width(self.points), 4 * len(self.mass))
+        parts = (slice(start, start + step) for start in range(0, len(self.codes), step))
+        with threaded_map(self.points.size) as map_:
+            yield from map_(apply, parts)
+
     def _sum_offsets(self) -> tuple[Points, float]:
         """Return each cluster's mean offset from its anchor, and the sum of squared offsets."""
-        n_rows, n_clusters = len(self.codes), len(self.mass)
-        sums, squares = 0 * self.anchors, 0.0
-        # Each block adds to every cluster's sum, so many clusters call for longer blocks.
-        step = max(2**17 // row_width(self.points), 4 * n_clusters)
-        for start in range(0, n_rows, step):
-            rows = slice(start, start + step)
-            codes = self.codes[rows]
-            offsets = self.points[rows] - take(self.anchors, codes)
-            weights = np.ones(len(codes)) if self.weights is None else self.weights[rows]
-            members = (weights, codes, np.arange(len(codes) + 1))
-            sums = sums + csc_array(members, shape=(n_clusters, len(codes))) @ offsets
-            squares += np.einsum("i,i->", weights, squared_norms(offsets))
-        shifts = sums / self.mass[:, None]
+
+        def totals(rows: slice, pulls: Points) -> tuple[Points, float]:
+            weights = None if self.weights is None else self.weights[rows]
+            members = one_hot(self.codes[rows], len(self.mass), weights).T
+            return members @ pulls, sum_of_squares(pulls, weights)
+
+        sums: Points = 0
+        squares = 0.0
+        for block_sums, block_squares in self._over_blocks(totals):
+            sums, squares = sums + block_sums, squares + block_squares
+        shifts = sums / -self.mass[:, None]
         return csr_array(shifts) if issparse(shifts) else shifts, squares
 
     @cached_property
@@ -65,7 +81,7 @@ class Centroids:
     def scatter(self) -> float:
         """The weighted sum of squared distances from rows to their centroids."""
         total = self._scatter_about_anchors
-        scatter = total - self.mass @ squared_norms(self.shifts)
+        scatter = total - sum_of_squares(self.shifts, self.mass)
         if scatter < 1e-3 * total:  # An outlier was an anchor, and the difference lost digits.
             scatter = self.total_by_cluster(self.squared_radii).sum()
         return float(scatter)
@@ -75,13 +91,12 @@ class Centroids:
         """Each row's squared distance to its centroid."""
         if issparse(self.points):
             return self._sparse_squared_radii()
-        result = np.empty(len(self.codes))
-        for rows in blocks(*self.points.shape):
-            codes = self.codes[rows]
-            offsets = self.points[rows] - self.anchors.take(codes, axis=0)
-            offsets -= self.shifts.take(codes, axis=0)
-            result[rows] = squared_norms(offsets)
-        return result
+
+        def radii(rows: slice, pulls: Floats) -> Floats:
+            pulls += self.shifts.take(self.codes[rows], axis=0)
+            return squared_norms(pulls)
+
+        return np.concatenate(list(self._over_blocks(radii)))
 
     def _sparse_squared_radii(self) -> Floats:
         """Expand the square, since a row minus its centroid has all of the centroid's entries."""
@@ -101,7 +116,11 @@ class Centroids:
         weighted = values if self.weights is None else values * self.weights
         return np.asarray(np.bincount(self.codes, weighted), dtype=np.float64)
 
-    def merged(self) -> "Centroids":
-        """Treat the centroids as the weighted rows of one cluster."""
-        codes = np.zeros(len(self.mass), dtype=np.intp)
-        return Centroids(self.relative, codes, self.mass, self.mass.sum(keepdims=True))
+    @cached_property
+    def between(self) -> Floats:
+        """Each cluster's weight times its squared distance to the mean of all rows."""
+        shares = self.mass / self.mass.sum()
+        if issparse(self.points):
+            codes = np.zeros(len(shares), dtype=np.intp)
+            return self.mass * Centroids(self.absolute, codes, shares, np.ones(1)).squared_radii
+        return self.mass * squared_norms(self.relative - dot(shares, self.relative))

@@ -33,12 +33,8 @@ def longest_within(space: Space, layout: Layout, balls: Balls | None) -> float:
                 for index, tile in enumerate(group.tiles):
                     yield Strip(tile, group.tiles[index:], mixed=len(group.clusters) > 1)
                 continue
-            radii = balls.row_radii[group.rows]
-            outer = np.flatnonzero(radii + radii.max() > to_beat())
-            if len(outer) == 0:
-                continue
-            outer = outer[np.argsort(-radii[outer])]
-            rows, radii, tiles = outer + group.rows.start, radii[outer], cut(0, len(outer))
+            rows = _outer_rows(balls, group.rows, to_beat())
+            radii, tiles = balls.row_radii[rows], cut(0, len(rows)) if len(rows) else []
             for index, tile in enumerate(tiles):
                 if 2 * radii[tile.start] <= to_beat():
                     break
@@ -46,3 +42,17 @@ def longest_within(space: Space, layout: Layout, balls: Balls | None) -> float:
                 yield Strip(own, partners(rows, radii, tiles[index:], own))
 
     return record.search(strips())
+
+
+def _outer_rows(balls: Balls, cluster: slice, to_beat: float) -> Ints:
+    """List a cluster's rows that may beat the record, from the outside in."""
+    radii = balls.row_radii
+    rows: Ints = cluster.start + np.flatnonzero(radii[cluster] > to_beat - radii[cluster].max())
+    rows = rows[np.argsort(-radii[rows])]
+    # No bound tells duplicates apart, so where they abound only one of each is kept.
+    if 2 * np.count_nonzero(np.diff(radii[rows])) < len(rows) - 1:
+        points = balls.space.points[rows]
+        order = np.lexsort(points.T)
+        is_new = np.r_[True, np.diff(points[order], axis=0).any(axis=1)]
+        rows = rows[np.sort(order[is_new])]
+    return rows

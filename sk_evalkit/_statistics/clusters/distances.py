@@ -18,7 +18,7 @@ from sk_evalkit._statistics.clusters.points import (
     squared_norms,
     take,
 )
-from sk_evalkit._typing import Array, Floats, Ints
+from sk_evalkit._typing import Floats, Ints
 
 Rows: TypeAlias = Ints | slice
 Measure: TypeAlias = Callable[[Rows], Floats]
@@ -157,13 +157,6 @@ class Tabulated(Space):
 def pick(rows: Rows, positions: Any) -> Any:
     """Return the row numbers at some positions of a selection."""
     return positions + rows.start if isinstance(rows, slice) else rows[positions]
-
-
-def precomputed_space(matrix: Array, order: Ints) -> Space:
-    """Look distances up in a square matrix, for the rows listed in `order`."""
-    return Tabulated(
-        lambda rows, others: matrix[order[rows, None], order[others]].astype(float, copy=False)
-    )
 
 
 def make_space(points: Points, metric: Distance, params: Mapping[str, Any]) -> Space:

@@ -9,7 +9,7 @@ import numpy as np
 from sk_evalkit._typing import Floats, Ints
 
 # Rows per side of a tile of distances, which then stays in the processor's cache.
-TILE = 256
+TILE = 384
 
 
 class Group(NamedTuple):
@@ -78,4 +78,5 @@ class Layout:
         """List the rows of some clusters, cluster by cluster."""
         sizes = self.sizes[clusters]
         ends = sizes.cumsum()
-        return np.arange(ends[-1]) + (self.stops[clusters] - ends).repeat(sizes)
+        rows: Ints = np.arange(ends[-1]) + (self.stops[clusters] - ends).repeat(sizes)
+        return rows

@@ -1,13 +1,13 @@
-"""Read X as rows of coordinates, dense or sparse, or as a matrix of distances."""
+"""Read X as rows of coordinates, dense or sparse, and do arithmetic that suits both."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from sk_evalkit._statistics.base import blocks
-from sk_evalkit._typing import Array, Floats, Ints
-from sk_evalkit._validation.arrays import as_array, as_floats, raise_not_finite
+from sk_evalkit._statistics.base import blocks, dot
+from sk_evalkit._typing import Floats, Ints
+from sk_evalkit._validation.arrays import as_floats, raise_not_finite
 
 # A float64 matrix with one row per point: an ndarray or a CSR array.
 Points: TypeAlias = Any
@@ -21,44 +21,17 @@ def as_points(X: Any) -> Points:
     """Convert to a matrix of finite float64 numbers. One dimension is one feature."""
     if not issparse(X):
         points = as_floats(X, "X")
-        points = values = points.reshape(len(points), -1)
+        points = points.reshape(len(points), -1)
     else:
         if 0 in X.shape:
             raise ValueError("X is empty.")
         points = csr_array(X.reshape(X.shape[0], -1), copy=True)
         points.data = as_floats(points.data, "X") if points.nnz else np.zeros(0)
         points.sum_duplicates()
-        values = points.data[:, None]
     # The margin leaves room for sums of squared distances.
-    if not np.einsum("ij,ij->", values, values) < 1e290:
+    if not sum_of_squares(points) < 1e290:
         raise_not_finite(X=points.sum(axis=1) if issparse(points) else points)
     return points
-
-
-def as_distance_matrix(X: Any) -> Array:
-    """Check a square matrix of distances, without copying it."""
-    prefix = "With metric='precomputed', X must"
-    if issparse(X):
-        raise ValueError(f"{prefix} be dense: a sparse matrix leaves distances out.")
-    matrix = as_array(X, "X")
-    matrix = matrix if matrix.dtype.kind in "iuf" else as_floats(matrix, "X")
-    matrix = matrix.reshape(len(matrix), -1)
-    if matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"{prefix} be a square matrix of distances, got shape {matrix.shape}.")
-    low, high = float(matrix.min()), float(matrix.max())
-    if not -np.inf < low <= high < np.inf:
-        raise_not_finite(X=matrix)
-    if low < 0:
-        raise ValueError(f"{prefix} hold distances, but it contains {low:g}.")
-    rounding = 1e-5 * high
-    if matrix.diagonal().max() > rounding:
-        raise ValueError(f"{prefix} be zero on its diagonal: it holds distances, not similarities.")
-    for rows in blocks(len(matrix), width=256):
-        for columns in blocks(min(rows.stop, len(matrix)), width=256):
-            gaps = np.subtract(matrix[rows, columns], matrix[columns, rows].T, dtype=np.float64)
-            if max(gaps.max(), -gaps.min()) > rounding:
-                raise ValueError(f"{prefix} be symmetric.")
-    return matrix
 
 
 def take(points: Points, rows: Ints | slice) -> Points:
@@ -73,6 +46,14 @@ def squared_norms(points: Points) -> Floats:
     if isinstance(points, np.ndarray):
         return np.asarray(np.einsum("ij,ij->i", points, points))
     return np.asarray(points.power(2).sum(axis=1))
+
+
+def sum_of_squares(points: Points, weights: Floats | None = None) -> float:
+    """Return the weighted sum of the rows' squared lengths."""
+    if weights is not None:
+        return float(dot(weights, squared_norms(points)))
+    values = (points if isinstance(points, np.ndarray) else points.data).ravel(order="K")
+    return float(dot(values, values))
 
 
 def row_width(points: Points) -> int:

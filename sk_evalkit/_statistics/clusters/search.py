@@ -50,6 +50,10 @@ class Balls:
         extent = np.sqrt(self.space.norms.max())
         return float(8 * np.finfo(float).eps * self.centres.shape[1] * extent)
 
+    def reach(self, raw: float) -> float:
+        """Return the lower bound from which a pair cannot be nearer than a raw value."""
+        return float(np.sqrt(raw)) * (1 - TIE) + self.rounding
+
 
 class Strip(NamedTuple):
     """One tile's worth of rows, and the rows to measure them against, tile by tile."""
@@ -70,28 +74,27 @@ class Record:
 
     def offer(self, raw: float, row: int, other: int) -> None:
         """Keep a pair if it beats the record."""
-        if raw > self.raw if self.longest else raw < self.raw:
-            raw = self.space.refine(raw, row, other)
-            with self._lock:
-                self.raw = max(self.raw, raw) if self.longest else min(self.raw, raw)
+        raw = self.space.refine(raw, row, other)
+        with self._lock:
+            self.raw = max(self.raw, raw) if self.longest else min(self.raw, raw)
 
     def search(self, strips: Iterable[Strip]) -> float:
         """Scan strips, which may look at the record as it improves, and return the distance."""
         with threaded_map(len(self.layout) ** 2 / 2) as map_:
-            for _ in map_(self._scan, strips):
+            for _ in map_(self.scan, strips):
                 pass
         return float(self.space.finish(np.array([self.raw]))[0])
 
-    def _scan(self, strip: Strip) -> None:
+    def scan(self, strip: Strip) -> None:
+        """Measure a strip, and keep its best pair."""
         measure, codes = self.space.measure_from(strip.rows), self.layout.codes
         for others in strip.others:
             tile = measure(others)
             if strip.mixed:
                 unwanted = np.not_equal if self.longest else np.equal
-                tile[unwanted.outer(codes[strip.rows], codes[others])] = (
-                    0 if self.longest else np.inf
-                )
-            row, other = divmod(
-                int(tile.argmax() if self.longest else tile.argmin()), tile.shape[1]
-            )
-            self.offer(tile[row, other], pick(strip.rows, row), pick(others, other))
+                blank = 0 if self.longest else np.inf
+                np.putmask(tile, unwanted.outer(codes[strip.rows], codes[others]), blank)
+            if tile.max() > self.raw if self.longest else tile.min() < self.raw:
+                at = int(tile.argmax() if self.longest else tile.argmin())
+                row, other = divmod(at, tile.shape[1])
+                self.offer(tile[row, other], pick(strip.rows, row), pick(others, other))
