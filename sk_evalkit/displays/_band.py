@@ -1,0 +1,51 @@
+"""Confidence bands around curves."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from sk_evalkit._typing import Floats
+from sk_evalkit.displays._style import Line2D, shaded_key
+from sk_evalkit.displays._text import given_percent
+
+Seed: TypeAlias = int | np.random.RandomState | None
+
+# Curves bend most at their ends, so the steps are finer there.
+GRID = np.unique(np.r_[0:101, 0.25, 0.5, 1.5, 2.5, 97.5, 98.5, 99.5, 99.75]) / 100
+
+
+class Band(NamedTuple):
+    """Pointwise confidence bounds on a curve's height."""
+
+    x: Floats
+    low: Floats
+    high: Floats
+    confidence: float
+
+
+Bands: TypeAlias = Band | list[Band] | None
+
+
+def measure_band(
+    bounds: Callable[..., tuple[Floats, Floats]],
+    statistic: Any,
+    confidence: float | None,
+    n_resamples: int,
+    random_state: Seed,
+) -> Band | None:
+    """Resample a curve, if a band was asked for."""
+    if confidence is None:
+        return None
+    low, high = bounds(
+        statistic, GRID, confidence=confidence, n_resamples=n_resamples, random_state=random_state
+    )
+    return Band(GRID.copy(), low, high, confidence)
+
+
+def draw_bands(line: Line2D, bands: list[Band | None]) -> None:
+    """Shade bands in the colour of their line, with one key in the legend for all models."""
+    ax: Any = line.axes
+    for band in filter(None, bands):
+        ax.fill_between(*band[:3], color=line.get_color(), alpha=0.2, linewidth=0)
+        shaded_key(ax, f"{given_percent(band.confidence)} pointwise band")

@@ -1,0 +1,101 @@
+"""Write numbers and users' names on a chart."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from sk_evalkit._registry import Metric
+
+Format = Callable[[float], str]
+
+MISSING = "n/a"
+
+
+def plain(value: Any, width: int = 32) -> str:
+    """Turn a name into one short line that matplotlib does not read as mathematics."""
+    from matplotlib import rcParams
+
+    text = " ".join(str(value).split())
+    if len(text) > width:
+        # Long names tend to differ at their ends.
+        text = f"{text[: width // 2]}…{text[len(text) - (width - 1) // 2 :]}"
+    return text.replace("$", r"\$") if rcParams["text.parse_math"] else text
+
+
+def class_name(label: Any) -> str:
+    """Name a class inside a sentence."""
+    return f"“{plain(label, 20)}”" if isinstance(label, str) else f"class {label}"
+
+
+def percent(value: float, decimals: int = 1) -> str:
+    """Write a share in percent."""
+    return MISSING if np.isnan(value) else f"{100 * value:z.{decimals}f}%"
+
+
+def given_percent(value: float) -> str:
+    """Write a share that the user chose, without rounding it."""
+    return f"{100 * value:.6g}%"
+
+
+def decimal(value: float) -> str:
+    """Write an index such as AUC or Gini."""
+    return MISSING if np.isnan(value) else f"{value:z.3f}"
+
+
+def times(value: float) -> str:
+    """Write a ratio such as lift."""
+    return f"{value:.2f}"
+
+
+def number(value: float) -> str:
+    """Write an amount to at least three significant digits."""
+    if np.isnan(value):
+        return MISSING
+    if 999.5 <= abs(value) < 1e12 or (abs(value) < 1e12 and value % 1 == 0):
+        return f"{value:z,.0f}"
+    return f"{value:#.3g}".removesuffix(".")
+
+
+def score(value: float) -> str:
+    """Write a threshold. A probability keeps three digits of its distance from 0 or 1."""
+    if not 0.9 < value < 1:
+        return number(value) if abs(value) >= 999.5 else f"{value:z.{3 + (abs(value) >= 1)}g}"
+    return f"{value:.{2 - int(np.floor(np.log10(1 - value)))}g}"
+
+
+def is_share(metric: Metric) -> bool:
+    """Tell a metric that reads best in percent."""
+    is_rate = metric.statistic.response == "labels" and metric.range == (0, 1)
+    return is_rate or metric.name.endswith("percentage_error")
+
+
+def spread(values: Iterable[float], write: Format = decimal) -> str:
+    """Write one value, or the mean and the sample standard deviation of several."""
+    folds = np.fromiter(values, np.float64)
+    if len(folds) == 1 or not np.isfinite(folds).all():
+        return write(folds[0] if len(set(folds)) == 1 else np.nan)
+    mean, deviation = write(folds.mean()), folds.std(ddof=1)
+    if write in (decimal, percent) or "e" in mean:
+        return f"{mean} ± {write(deviation)}"
+    return f"{mean} ± {deviation:,.{len(mean.partition('.')[2])}f}"
+
+
+def stated(title: str, values: Sequence[Any], write: Format = decimal) -> str:
+    """Write a value after its title, or nothing if the display was not given the value."""
+    return "" if values[0] is None else f"{title} {spread(values, write)}"
+
+
+def titles(metrics: Sequence[Metric]) -> list[str]:
+    """Name metrics, adding their options where two would have the same name."""
+    names = [metric.label for metric in metrics]
+    for place, metric in enumerate(metrics):
+        if sum(other.label == metric.label for other in metrics) > 1:
+            options = ", ".join(f"{key}={value}" for key, value in metric.options.items())
+            names[place] += f" ({plain(options)})" if options else ""
+    return names
+
+
+def titled(name: str | None, text: str) -> str:
+    """Put a model's name before what is said about it."""
+    return f"{name}: {text}" if name else text

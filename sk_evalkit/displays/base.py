@@ -1,0 +1,246 @@
+"""What all displays share, and what those made of curves share besides."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from inspect import signature
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+
+from sklearn.exceptions import UndefinedMetricWarning
+
+from sk_evalkit._typing import Floats
+from sk_evalkit._validation.options import Parameter
+from sk_evalkit.displays._curve import Curve, mean_of
+from sk_evalkit.displays._legend import entry, place_legend
+from sk_evalkit.displays._parameters import PARAMETERS, check, document
+from sk_evalkit.displays._sources import default_name, samples_of
+from sk_evalkit.displays._style import Axes, Line2D, Style, merged, new_axes, next_dash, reference
+from sk_evalkit.displays._text import class_name, plain, titled
+
+Arguments: TypeAlias = Mapping[str, Any]
+Names: TypeAlias = str | Sequence[str] | None
+Styles: TypeAlias = Style | Sequence[Style] | None
+Curves: TypeAlias = Floats | list[Floats]
+Numbers: TypeAlias = float | list[float] | None
+
+ROWS = "Share of rows, from the highest score"
+TOP_ROWS = "Top share of rows by score for {}"
+SCORE = "Score for {}"
+
+FAINT: Style = {"alpha": 0.3, "linewidth": 0.9, "zorder": 1.9}
+
+
+def call(function: Callable[..., Any], arguments: Arguments, *first: Any) -> Any:
+    """Call a function with those of the arguments that it takes."""
+    taken = signature(function).parameters.keys() & arguments.keys()
+    return function(*first, **{name: arguments[name] for name in taken})
+
+
+class Display:
+    """A chart that stores computed values, and draws them in `plot`.
+
+    A subclass describes its own parameters as keywords of its class statement. Public methods
+    hand their arguments on as ``locals()``, so that each has a real signature.
+    """
+
+    _parameters: ClassVar[Mapping[str, Parameter]] = PARAMETERS
+
+    def __init_subclass__(cls, **parameters: Parameter) -> None:
+        cls._parameters = {**cls._parameters, **parameters}
+        for name, member in vars(cls).items():
+            if name == "plot" or name.startswith("from_"):
+                document(getattr(member, "__func__", member), cls._parameters)
+
+    @classmethod
+    def _check(cls, method: Callable[..., Any], arguments: Arguments) -> None:
+        check(method, arguments, cls._parameters)
+
+    @classmethod
+    def _show(cls, arguments: Arguments, **values: Any) -> Self:
+        """Store the values, with the arguments that are attributes too, and draw."""
+        display: Any = call(cls, {**arguments, **values})
+        shown: Self = call(display.plot, arguments)
+        return shown
+
+    def _open(self, ax: Axes | None, despine: bool = False, **figure: Any) -> Axes:
+        """Set `ax_` and `figure_`."""
+        self.ax_ = new_axes(1, **{"layout": "constrained"} | figure)[0] if ax is None else ax
+        self.figure_ = self.ax_.figure
+        if despine:
+            self.ax_.spines[["top", "right"]].set_visible(False)
+        return self.ax_
+
+
+class Group(NamedTuple):
+    """The curves that share a legend entry: one, or the folds of one model and class."""
+
+    name: str
+    members: list[int]
+    style: Style | None
+
+    def pick(self, values: Any) -> list[Any]:
+        """Take the group's entries of an attribute, which is a list if there are several curves."""
+        if isinstance(values, list):
+            return [values[member] for member in self.members]
+        return [values] * len(self.members)
+
+    def each(self, make: Callable[..., Curve], *attributes: Any, **options: Any) -> list[Curve]:
+        """Make the group's curves from some attributes."""
+        return [make(*one, **options) for one in zip(*map(self.pick, attributes), strict=True)]
+
+    def label(self, facts: str) -> str:
+        """Write the legend entry."""
+        return f"{self.name} ({facts})" if self.name and facts else self.name or facts
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CurveDisplay(Display):
+    """A chart of one curve, or of one per class and fold, in which case attributes are lists."""
+
+    name: Names = None
+    pos_label: Any = None
+    n_left_out: int = 0
+
+    _directed: ClassVar[bool] = True
+    """Whether the chart changes with the choice of the positive class."""
+    _undefined: ClassVar[str] = "only one class"
+    _legend_place: ClassVar[str] = "lower right"
+    _layout: ClassVar[str | None] = None
+    """Percent axes fit the default margins, which saves the time of a layout."""
+    _measure: ClassVar[Callable[..., dict[str, Any]]]
+    """Takes a sample and options, and gives the attributes of its curve."""
+
+    @classmethod
+    def _samples(cls, arguments: Arguments) -> list[tuple[Any, Any]]:
+        """Return each curve's class and its sample, or None where the curve is undefined."""
+        samples = samples_of(arguments, directed=cls._directed)
+        return [(one.label, one if one.has_both_classes else None) for one in samples]
+
+    @classmethod
+    def _build(cls, method: Callable[..., Any], arguments: Arguments) -> Self:
+        """Compute every curve from the arguments of a `from_*` method, and draw."""
+        cls._check(method, arguments)
+        samples = cls._samples(arguments)
+        curves = [
+            {"pos_label": label, **call(cls._measure, arguments, sample)}
+            for label, sample in samples
+            if sample is not None
+        ]
+        if not curves:
+            raise ValueError(f"There is no curve to draw: y_true has {cls._undefined}.")
+        if n_left_out := len(samples) - len(curves):
+            message = f"Left out {n_left_out} of {len(samples)} curves with {cls._undefined}."
+            warnings.warn(message, UndefinedMetricWarning, stacklevel=3)
+
+        values = curves[0]
+        if len(curves) > 1 or "cv_results" in arguments:
+            values = {
+                key: None if value is None else [curve[key] for curve in curves]
+                for key, value in values.items()
+            }
+        if len({label for label, _ in samples}) == 1:
+            values |= {"pos_label": samples[0][0], "name": default_name(arguments)}
+        style = {"chance_level_kw": arguments.get("chance_level_kwargs")}
+        return cls._show({**style, **arguments}, n_left_out=n_left_out, **values)
+
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        name: Names = None,
+        curve_kwargs: Styles = None,
+        plot_chance_level: bool = True,
+        chance_level_kw: Style | None = None,
+        despine: bool = False,
+    ) -> Self:
+        """Draw the stored values. A list of names gives each curve its own legend entry."""
+        self._check(self.plot, locals())
+        groups = self._groups(self.name if name is None else name, curve_kwargs)
+        ax = self._open(ax, despine, layout=self._layout)
+        self._overlaid, self._alone = bool(ax.lines), len(groups) == 1
+        self._lines: list[Line2D] = []
+        self.mean_lines_: list[Line2D] = []
+        for group in groups:
+            self._draw(group)
+        self.line_ = self._lines[0] if len(self._lines) == 1 else self._lines
+        chance = self._chance_level() if plot_chance_level else None
+        self.chance_level_ = reference(ax, "chance", chance_level_kw, **chance) if chance else None
+        self._finish()
+        if self.mean_lines_:
+            reference(ax, "folds", label="Folds (mean ± sd)", linestyle="-", **FAINT)
+        if self.n_left_out:
+            note = titled(groups[0].name * self._alone, f"{self.n_left_out} left out")
+            label = entry(f"{note} ({self._undefined})")
+            reference(ax, f"note-{len(ax.lines)}", label=label, linestyle="none")
+        place_legend(ax, self._legend_place)
+        return self
+
+    def _draw(self, group: Group) -> None:
+        """Draw one group's curves and marks."""
+        raise NotImplementedError
+
+    def _finish(self) -> None:
+        """Scale and label the axes."""
+        raise NotImplementedError
+
+    def _chance_level(self) -> dict[str, Any] | None:
+        """Return the x, y and label of a random model's line, if the chart has one."""
+        return {"x": (0, 1), "y": (0, 1), "label": "Random"}
+
+    def _groups(self, names: Names, styles: Styles) -> list[Group]:
+        """Gather the curves that have the same name and class, unless each has its own style."""
+        stored = {field.name: getattr(self, field.name) for field in fields(self)}
+        lengths = [len(v) for key, v in stored.items() if isinstance(v, list) and key != "name"]
+        n_curves = max(lengths, default=1)
+        if min(lengths, default=1) != n_curves:
+            raise ValueError(f"The attributes must hold one entry per curve, got {lengths}.")
+        columns = zip(
+            _per_curve(names, n_curves, "name"),
+            _per_curve(self.pos_label, n_curves, "pos_label"),
+            _per_curve(styles, n_curves, "curve_kwargs"),
+            strict=True,
+        )
+        groups: dict[Any, Group] = {}
+        for place, (name, label, style) in enumerate(columns):
+            shown = [name, label if isinstance(self.pos_label, list) else None]
+            text = ", ".join(plain(word) for word in shown if word is not None)
+            key = (name, label, place if isinstance(styles, Sequence) else None)
+            groups.setdefault(key, Group(text, [], style)).members.append(place)
+        return list(groups.values())
+
+    def _trace(self, group: Group, curves: list[Curve], label: str, **defaults: Any) -> Line2D:
+        """Draw one curve, or faint folds under their mean, and return the line in front."""
+        drawn = [curve.thinned() for curve in curves]
+        front = drawn[0] if len(drawn) == 1 else mean_of(curves)
+        defaults["drawstyle"] = "steps-pre" if front.steps else "default"
+        defaults.setdefault("label", entry(label))
+        style = merged(defaults, group.style)
+        (line,) = self.ax_.plot(front.x, front.y, **style)
+        if not style.keys() & {"linestyle", "color", "dashes"}:
+            next_dash(line)
+        if len(drawn) == 1:
+            self._lines.append(line)
+            return line
+        line.set_linewidth(style.get("linewidth", 1.4 * line.get_linewidth()))
+        self.mean_lines_.append(line)
+        style |= {**FAINT, "color": line.get_color(), "label": "_fold"}
+        self._lines += [self.ax_.plot(fold.x, fold.y, **style)[0] for fold in drawn]
+        return line
+
+    def _name_axes(self, x: str, y: str) -> None:
+        """Label the axes, with the positive class in place of "{}"."""
+        several = isinstance(self.pos_label, list)
+        general = "each class" if several else "the positive class"
+        positive = general if several or self.pos_label is None else class_name(self.pos_label)
+        for axis, text in ((self.ax_.xaxis, x), (self.ax_.yaxis, y)):
+            # Curves of different classes on one axes cannot share a class's name.
+            clash = self._overlaid and axis.get_label_text() not in ("", text.format(positive))
+            axis.set_label_text(text.format(general if clash else positive))
+
+
+def _per_curve(value: Any, n_curves: int, name: str) -> list[Any]:
+    if isinstance(value, str) or not isinstance(value, Sequence):
+        return [value] * n_curves
+    if len(value) != n_curves:
+        raise ValueError(f"{name} has {len(value)} entries, but there are {n_curves} curves.")
+    return list(value)

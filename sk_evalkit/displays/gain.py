@@ -1,0 +1,168 @@
+"""The cumulative gain chart."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sk_evalkit._registry import lookup
+from sk_evalkit._typing import Estimator, Label
+from sk_evalkit.displays._band import Bands, Seed, draw_bands, measure_band
+from sk_evalkit.displays._curve import Curve
+from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
+from sk_evalkit.displays._style import Axes, Style, in_percent, mark, perfect_model
+from sk_evalkit.displays._text import given_percent, percent, spread, stated
+from sk_evalkit.displays.base import ROWS, CurveDisplay, Curves, Group, Names, Numbers, Styles
+from sk_evalkit.inference.bands import gain_band
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class GainDisplay(CurveDisplay):
+    """The share of the positives that is found by going down the scores.
+
+    A group of tied scores is one straight segment. With several classes or folds, each value is a
+    list with one entry per curve.
+
+    Parameters
+    ----------
+    fractions, gain : ndarray
+        The shares of rows and of positives selected, as `gain_curve` returns them.
+    gini : float, default=None
+        The Gini, for the legend.
+    prevalence : float, default=None
+        The share of positives, which sets the curve of a perfect model.
+    marked_fraction, marked_gain : float, default=None
+        The point to mark.
+    band : Band, default=None
+        Confidence bounds, with the fields `x`, `low`, `high` and `confidence`.
+    name, pos_label, n_left_out
+        The model's name, the positive class, and how many curves had only one class.
+
+    Attributes
+    ----------
+    ax_, figure_, line_, mean_lines_, chance_level_
+        The matplotlib objects. `line_` is a list if there are several curves.
+    perfect_level_ : Line2D or None
+        The perfect model's curve, unless the curves differ in their share of positives.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> display = ek.GainDisplay.from_predictions([1, 0, 1, 0], [4, 3, 2, 1], fraction=0.25)
+    >>> display.gini, display.marked_gain
+    (0.5, 0.5)
+    """
+
+    fractions: Curves
+    gain: Curves
+    gini: Numbers = None
+    prevalence: Numbers = None
+    marked_fraction: Numbers = None
+    marked_gain: Numbers = None
+    band: Bands = None
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Estimator,
+        X: Any,
+        y: ArrayLike,
+        *,
+        fraction: float | None = None,
+        confidence: float | None = None,
+        n_resamples: int = 1000,
+        random_state: Seed = None,
+        sample_weight: ArrayLike | None = None,
+        pos_label: Label | None = None,
+        response_method: ResponseMethod = "auto",
+        name: Names = None,
+        ax: Axes | None = None,
+        curve_kwargs: Styles = None,
+        plot_chance_level: bool = True,
+        chance_level_kw: Style | None = None,
+        despine: bool = False,
+    ) -> Self:
+        """Draw the gain of a fitted classifier."""
+        return cls._build(cls.from_estimator, locals())
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        *,
+        fraction: float | None = None,
+        confidence: float | None = None,
+        n_resamples: int = 1000,
+        random_state: Seed = None,
+        sample_weight: ArrayLike | None = None,
+        pos_label: Label | None = None,
+        labels: ArrayLike | None = None,
+        name: Names = None,
+        ax: Axes | None = None,
+        curve_kwargs: Styles = None,
+        plot_chance_level: bool = True,
+        chance_level_kw: Style | None = None,
+        despine: bool = False,
+    ) -> Self:
+        """Draw the gain of some scores."""
+        return cls._build(cls.from_predictions, locals())
+
+    @classmethod
+    def from_cv_results(
+        cls,
+        cv_results: CVResults,
+        X: Any,
+        y: ArrayLike,
+        *,
+        fraction: float | None = None,
+        sample_weight: ArrayLike | None = None,
+        pos_label: Label | None = None,
+        response_method: ResponseMethod = "auto",
+        name: Names = None,
+        ax: Axes | None = None,
+        curve_kwargs: Styles = None,
+        plot_chance_level: bool = True,
+        chance_level_kwargs: Style | None = None,
+        despine: bool = False,
+    ) -> Self:
+        """Draw the gain of each fold, under the mean."""
+        return cls._build(cls.from_cv_results, locals())
+
+    @staticmethod
+    def _measure(
+        sample: Sample,
+        fraction: float | None,
+        confidence: float | None = None,
+        n_resamples: int = 0,
+        random_state: Seed = None,
+    ) -> dict[str, Any]:
+        ranking = sample.ranking
+        return {
+            "fractions": sample.fractions(),
+            "gain": sample.tpr(),
+            "gini": lookup("gini").value(ranking),
+            "prevalence": float(ranking.positives / (ranking.positives + ranking.negatives)),
+            "marked_fraction": fraction,
+            "marked_gain": fraction and lookup("gain", fraction=fraction).value(ranking),
+            "band": measure_band(gain_band, ranking, confidence, n_resamples, random_state),
+        }
+
+    def _draw(self, group: Group) -> None:
+        curves = group.each(Curve, self.fractions, self.gain, monotone=True)
+        line = self._trace(group, curves, group.label(stated("Gini", group.pick(self.gini))))
+        draw_bands(line, group.pick(self.band))
+        if self.marked_gain is not None:
+            x, gains = group.pick(self.marked_fraction)[0], group.pick(self.marked_gain)
+            label = f"Top {given_percent(x)} holds {spread(gains, percent)}"
+            mark(line, x, np.mean(gains), label)
+
+    def _finish(self) -> None:
+        self.perfect_level_ = None
+        if self.prevalence is not None and not isinstance(self.pos_label, list):
+            x = np.array([0, np.mean(self.prevalence), 1])
+            self.perfect_level_ = perfect_model(self.ax_, x, np.array([0.0, 1, 1]))
+        in_percent(self.ax_.xaxis)
+        in_percent(self.ax_.yaxis)
+        self._name_axes(ROWS, "Share of {} found")

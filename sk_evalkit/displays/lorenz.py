@@ -1,0 +1,206 @@
+"""The Lorenz curve of a model, or of a distribution."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sk_evalkit._registry import lookup
+from sk_evalkit._statistics.lorenz import Lorenz
+from sk_evalkit._typing import Estimator, Floats
+from sk_evalkit._validation.options import Parameter
+from sk_evalkit.displays._band import Bands, Seed, draw_bands, measure_band
+from sk_evalkit.displays._curve import Curve, mean_of
+from sk_evalkit.displays._sources import CVResults, predictions_by_part
+from sk_evalkit.displays._style import Axes, Style, in_percent, perfect_model
+from sk_evalkit.displays._text import stated
+from sk_evalkit.displays.base import Arguments, CurveDisplay, Curves, Group, Names, Numbers, Styles
+from sk_evalkit.inference.bands import lorenz_band
+from sk_evalkit.metrics.inequality import gini_coefficient
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LorenzDisplay(
+    CurveDisplay,
+    values=Parameter("array-like of shape (n_samples,)", "Non-negative amounts, such as incomes."),
+    sample_weight=Parameter("array-like of shape (n_samples,)", "Each row's exposure."),
+):
+    """How an amount piles up along the rows, from the lowest prediction or the lowest amount up.
+
+    With several folds, each value is a list with one entry per curve.
+
+    Parameters
+    ----------
+    fractions, shares : ndarray
+        The running shares of the rows, or of their exposure, and of the amount.
+    gini : float, default=None
+        A model's normalised Gini, or the Gini coefficient of a distribution.
+    perfect : tuple of two ndarrays, default=None
+        The fractions and shares of a perfect model. None for a distribution.
+    weighted : bool, default=False
+        Whether the fractions are shares of exposure.
+    band : Band, default=None
+        Confidence bounds, with the fields `x`, `low`, `high` and `confidence`.
+    name, n_left_out
+        The model's name, and how many folds had no spread of amounts.
+
+    Attributes
+    ----------
+    ax_, figure_, line_, mean_lines_, chance_level_, perfect_level_
+        The matplotlib objects. `line_` is a list if there are several curves.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.LorenzDisplay.from_predictions([0, 10, 30], [1, 3, 2]).gini
+    0.333...
+    >>> ek.LorenzDisplay.from_values([0, 0, 0, 100]).gini
+    0.75
+    """
+
+    fractions: Curves
+    shares: Curves
+    gini: Numbers = None
+    perfect: tuple[Floats, Floats] | list[tuple[Floats, Floats]] | None = None
+    weighted: bool | list[bool] = False
+    band: Bands = None
+
+    _undefined = "a constant amount, or no positive total"
+    _legend_place = "upper left"
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Estimator,
+        X: Any,
+        y: ArrayLike,
+        *,
+        confidence: float | None = None,
+        n_resamples: int = 1000,
+        random_state: Seed = None,
+        sample_weight: ArrayLike | None = None,
+        name: Names = None,
+        ax: Axes | None = None,
+        curve_kwargs: Styles = None,
+        plot_chance_level: bool = True,
+        chance_level_kw: Style | None = None,
+        despine: bool = False,
+    ) -> Self:
+        """Draw the Lorenz curve of a fitted regressor."""
+        return cls._build(cls.from_estimator, locals())
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        *,
+        confidence: float | None = None,
+        n_resamples: int = 1000,
+        random_state: Seed = None,
+        sample_weight: ArrayLike | None = None,
+        name: Names = None,
+        ax: Axes | None = None,
+        curve_kwargs: Styles = None,
+        plot_chance_level: bool = True,
+        chance_level_kw: Style | None = None,
+        despine: bool = False,
+    ) -> Self:
+        """Draw the Lorenz curve of some predictions."""
+        return cls._build(cls.from_predictions, locals())
+
+    @classmethod
+    def from_cv_results(
+        cls,
+        cv_results: CVResults,
+        X: Any,
+        y: ArrayLike,
+        *,
+        sample_weight: ArrayLike | None = None,
+        name: Names = None,
+        ax: Axes | None = None,
+        curve_kwargs: Styles = None,
+        plot_chance_level: bool = True,
+        chance_level_kwargs: Style | None = None,
+        despine: bool = False,
+    ) -> Self:
+        """Draw the Lorenz curve of each fold, under the mean."""
+        return cls._build(cls.from_cv_results, locals())
+
+    @classmethod
+    def from_values(
+        cls,
+        values: ArrayLike,
+        *,
+        confidence: float | None = None,
+        n_resamples: int = 1000,
+        random_state: Seed = None,
+        sample_weight: ArrayLike | None = None,
+        name: Names = None,
+        ax: Axes | None = None,
+        curve_kwargs: Styles = None,
+        plot_chance_level: bool = True,
+        chance_level_kw: Style | None = None,
+        despine: bool = False,
+    ) -> Self:
+        """Draw the inequality of a distribution, with its Gini coefficient."""
+        arguments = dict(locals())
+        cls._check(cls.from_values, arguments)
+        gini = gini_coefficient(values, sample_weight=sample_weight)
+        if np.isnan(gini):
+            raise ValueError("There is no curve to draw: values is all zero.")
+        lorenz = Lorenz.read(values, values, sample_weight)
+        fractions, shares = lorenz.curve(perfect=True)
+        band = measure_band(lorenz_band, lorenz, confidence, n_resamples, random_state)
+        return cls._show(arguments, fractions=fractions, shares=shares, gini=gini, band=band)
+
+    @classmethod
+    def _samples(cls, arguments: Arguments) -> list[tuple[None, Lorenz | None]]:
+        samples = [Lorenz.read(*given) for given in predictions_by_part(arguments)]
+        return [(None, one if _has_curve(one) else None) for one in samples]
+
+    @staticmethod
+    def _measure(
+        lorenz: Lorenz,
+        confidence: float | None = None,
+        n_resamples: int = 0,
+        random_state: Seed = None,
+    ) -> dict[str, Any]:
+        fractions, shares = lorenz.curve()
+        return {
+            "fractions": fractions,
+            "shares": shares,
+            "gini": lookup("normalized_gini").value(lorenz),
+            "perfect": lorenz.curve(perfect=True),
+            "weighted": lorenz.weights is not None,
+            "band": measure_band(lorenz_band, lorenz, confidence, n_resamples, random_state),
+        }
+
+    def _draw(self, group: Group) -> None:
+        title = "Gini" if self.perfect is None else "normalised Gini"
+        label = group.label(stated(title, group.pick(self.gini)))
+        line = self._trace(group, group.each(Curve, self.fractions, self.shares), label)
+        draw_bands(line, group.pick(self.band))
+
+    def _chance_level(self) -> dict[str, Any]:
+        return {"x": (0, 1), "y": (0, 1), "label": "Equality" if self.perfect is None else "Random"}
+
+    def _finish(self) -> None:
+        self.perfect_level_ = None
+        if self.perfect is not None:
+            folds = self.perfect if isinstance(self.perfect, list) else [self.perfect]
+            perfect = mean_of([Curve(*fold, monotone=True) for fold in folds])
+            self.perfect_level_ = perfect_model(self.ax_, perfect.x, perfect.y)
+        in_percent(self.ax_.xaxis)
+        # Negative amounts, such as refunds, take the curve below zero.
+        in_percent(self.ax_.yaxis, whole=False)
+        self.ax_.margins(y=0.015)
+        unit = "exposure" if np.all(self.weighted) else "rows"
+        order = "amount" if self.perfect is None else "prediction"
+        self._name_axes(f"Share of {unit}, from the lowest {order}", "Share of the total amount")
+
+
+def _has_curve(lorenz: Lorenz) -> bool:
+    amounts = lorenz.amounts
+    return bool(amounts.min() < amounts.max() and np.average(amounts, weights=lorenz.weights) > 0)

@@ -1,0 +1,263 @@
+"""Predicted against actual values, or their residuals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sk_evalkit._registry import Metric, lookup_all
+from sk_evalkit._statistics.residuals import Residuals
+from sk_evalkit._typing import Estimator, Floats
+from sk_evalkit._validation.arrays import check_one_column
+from sk_evalkit._validation.options import Parameter, choice
+from sk_evalkit.displays._density import draw_density
+from sk_evalkit.displays._legend import entry, place_legend
+from sk_evalkit.displays._parameters import PARAMETERS, Metrics, as_metric_list, metric_list
+from sk_evalkit.displays._sources import CVResults, default_name, model_of, predictions_of
+from sk_evalkit.displays._style import Axes, Style, in_amounts, reference, shaded_key
+from sk_evalkit.displays._text import decimal, is_share, number, percent, plain, titles
+from sk_evalkit.displays.base import Arguments, Display
+from sk_evalkit.scoring.fold import Fold
+
+Kind: TypeAlias = Literal["actual_vs_predicted", "residual_vs_predicted"]
+Scale: TypeAlias = Literal["auto", "linear", "log"]
+
+DEFAULT_METRICS = ("r2", "rmse", "mae")
+
+# With more rows, points merge into a blot.
+MAX_POINTS = 5000
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ResidualDisplay(
+    Display,
+    metrics=metric_list("The regression metrics to state.", at_least=0),
+    kind=choice(
+        ("actual_vs_predicted", "residual_vs_predicted"),
+        "Draw the actual values, or the residuals: actual minus predicted.",
+    ),
+    scale=choice(
+        ("auto", "linear", "log"),
+        "'auto' is 'log' if RMSLE or MSLE is stated. Like them, log axes count a negative "
+        "prediction as 0, and their residuals are differences of ``log(1 + y)``.",
+    ),
+    scatter_kwargs=Parameter(
+        "dict", "Passed to matplotlib's `scatter`.", PARAMETERS["chance_level_kw"].accepts
+    ),
+):
+    """Actual values or residuals against the predictions, with regression metrics stated.
+
+    More than 5,000 rows are drawn as a density, in which a lone row is still visible.
+
+    Parameters
+    ----------
+    y_true, y_pred : ndarray of shape (n_samples,)
+        The actual and the predicted values.
+    sample_weight : ndarray of shape (n_samples,), default=None
+        The weights, which set the areas of the points.
+    values : dict of float, default={}
+        The metrics to state, under their titles.
+    percentages : tuple of str, default=()
+        The titles of those that are shares.
+    scale : {"linear", "log"}, default="linear"
+        The scale of the axes.
+    name : str, default=None
+        The model's name.
+
+    Attributes
+    ----------
+    ax_, figure_
+        The matplotlib objects.
+    scatter_ : PathCollection or QuadMesh
+        The points or the density.
+    line_ : Line2D
+        Where perfect predictions would lie.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.ResidualDisplay.from_predictions([1, 2, 3, 4], [1, 2, 3, 6], metrics="rmse").values
+    {'RMSE': 1.0}
+    """
+
+    y_true: Floats
+    y_pred: Floats
+    sample_weight: Floats | None = None
+    values: Mapping[str, float] = field(default_factory=dict)
+    percentages: tuple[str, ...] = ()
+    scale: Literal["linear", "log"] = "linear"
+    name: str | None = None
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Estimator,
+        X: Any,
+        y: ArrayLike,
+        *,
+        metrics: Metrics = DEFAULT_METRICS,
+        kind: Kind = "actual_vs_predicted",
+        scale: Scale = "auto",
+        sample_weight: ArrayLike | None = None,
+        name: str | None = None,
+        ax: Axes | None = None,
+        scatter_kwargs: Style | None = None,
+        despine: bool = False,
+        **options: Any,
+    ) -> Self:
+        """Draw the predictions of a fitted regressor."""
+        return cls._build(cls.from_estimator, locals())
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        *,
+        metrics: Metrics = DEFAULT_METRICS,
+        kind: Kind = "actual_vs_predicted",
+        scale: Scale = "auto",
+        sample_weight: ArrayLike | None = None,
+        name: str | None = None,
+        ax: Axes | None = None,
+        scatter_kwargs: Style | None = None,
+        despine: bool = False,
+        **options: Any,
+    ) -> Self:
+        """Draw some predictions."""
+        return cls._build(cls.from_predictions, locals())
+
+    @classmethod
+    def from_cv_results(
+        cls,
+        cv_results: CVResults,
+        X: Any,
+        y: ArrayLike,
+        *,
+        metrics: Metrics = DEFAULT_METRICS,
+        kind: Kind = "actual_vs_predicted",
+        scale: Scale = "auto",
+        sample_weight: ArrayLike | None = None,
+        name: str | None = None,
+        ax: Axes | None = None,
+        scatter_kwargs: Style | None = None,
+        despine: bool = False,
+        **options: Any,
+    ) -> Self:
+        """Draw all folds' predictions together, and state the metrics of that pool."""
+        return cls._build(cls.from_cv_results, locals())
+
+    @classmethod
+    def _build(cls, method: Any, arguments: Arguments) -> Self:
+        cls._check(method, arguments)
+        metrics = lookup_all(as_metric_list(arguments["metrics"]), arguments["options"])
+        for metric in metrics:
+            if metric.statistic.response != "values":
+                raise ValueError(f"metrics must be regression metrics, but holds {metric.name}.")
+        residuals = Residuals.read(*predictions_of(arguments))
+        check_one_column(residuals.true, "y_true")
+        lowest, scale = residuals.lowest[0], arguments["scale"]
+        if scale == "auto":
+            logarithmic = any(metric.name.endswith("log_error") for metric in metrics)
+            scale = "log" if logarithmic and lowest >= 0 else "linear"
+        if scale == "log" and lowest < 0:
+            raise ValueError(f"scale='log' cannot show y_true, which contains {lowest:g}.")
+        if (model := model_of(arguments)) is not None:
+            metrics = [Fold(model, None).complete(metric) for metric in metrics]
+        named = dict(zip(titles(metrics), metrics, strict=True))
+        return cls._show(
+            arguments,
+            y_true=residuals.true,
+            y_pred=residuals.predicted,
+            sample_weight=residuals.weights,
+            values={title: _value(metric, residuals) for title, metric in named.items()},
+            percentages=tuple(title for title, metric in named.items() if is_share(metric)),
+            scale=scale,
+            name=default_name(arguments),
+        )
+
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        name: str | None = None,
+        kind: Kind = "actual_vs_predicted",
+        scatter_kwargs: Style | None = None,
+        despine: bool = False,
+    ) -> Self:
+        """Draw the stored values."""
+        self._check(self.plot, locals())
+        ax = self._open(ax, despine)
+        x, y, is_log = np.asarray(self.y_pred), np.asarray(self.y_true), self.scale == "log"
+        shows_actual = kind == "actual_vs_predicted"
+        if is_log:
+            x = np.maximum(x, 0)
+            _log_scale(ax, "xy" if shows_actual else "x", min(x.min(), y.min(), ax.dataLim.x0))
+        if not shows_actual:
+            y = np.log1p(y) - np.log1p(x) if is_log else y - x
+
+        label = entry(self._label(self.name if name is None else name))
+        (key,) = ax.plot([], [], linestyle="none", marker="o", markersize=5, label=label)
+        style: dict[str, Any] = (
+            {"color": key.get_color()} if "c" not in (scatter_kwargs or {}) else {}
+        )
+        style |= scatter_kwargs or {}
+        key.set_color(style.get("color", key.get_color()))
+        self.scatter_: Any
+        if len(x) > MAX_POINTS:
+            self.scatter_ = draw_density(ax, x, y, self.sample_weight, key.get_color())
+            shaded_key(ax, "Stronger colour: more rows")
+        else:
+            self.scatter_ = ax.scatter(x, y, **self._point_style() | style)
+
+        # The line spans all the models on the axes.
+        box = ax.dataLim
+        ends = [min(box.min), max(box.max)] if shows_actual else box.intervalx.copy()
+        heights = ends if shows_actual else [0, 0]
+        self.line_ = reference(ax, "perfect", label="Perfect", alpha=0.7, zorder=3)
+        self.line_.set_data(ends, heights)
+        ax.update_datalim(np.column_stack([ends, heights]))
+        ax.autoscale_view()
+        residual = "log(1 + actual) - log(1 + predicted)" if is_log else "actual - predicted"
+        ax.set_xlabel("Predicted value")
+        ax.set_ylabel(
+            "Actual value" if shows_actual else residual.capitalize().replace("-", "\N{MINUS SIGN}")
+        )
+        in_amounts(ax.xaxis)
+        in_amounts(ax.yaxis)
+        place_legend(ax, "upper left" if shows_actual else "upper right")
+        return self
+
+    def _label(self, name: str | None) -> str:
+        lines = [] if name is None else [plain(name)]
+        for title, value in self.values.items():
+            is_index = "R²" in title or "Gini" in title
+            write: Any = percent if title in self.percentages else decimal if is_index else number
+            lines.append(f"{title} {write(value)}")
+        return "\n".join(lines)
+
+    def _point_style(self) -> dict[str, Any]:
+        """Make points smaller and fainter as they grow in number."""
+        crowding = np.sqrt(len(self.y_true) / 200)
+        area, weights = np.clip(24 / crowding, 7, 30), self.sample_weight
+        if weights is not None:
+            area = np.clip(area * np.divide(weights, np.mean(weights)), 1, 400)
+        return {"s": area, "alpha": np.clip(0.7 / crowding, 0.3, 0.8), "linewidths": 0}
+
+
+def _value(metric: Metric, residuals: Residuals) -> float:
+    """Compute a metric, from the residuals at hand if they are its statistic."""
+    if metric.statistic is not Residuals:
+        residuals = metric.read(residuals.true, residuals.predicted, residuals.weights)
+    return float(metric.value(residuals))
+
+
+def _log_scale(ax: Axes, axes: str, lowest: float) -> None:
+    """Make axes logarithmic, with a linear stretch from 0 to 1 if they must hold a zero."""
+    for axis in axes:
+        options = (
+            {"value": "log"} if lowest > 0 else {"value": "symlog", "linthresh": 1, "linscale": 0.4}
+        )
+        getattr(ax, f"set_{axis}scale")(**options)
