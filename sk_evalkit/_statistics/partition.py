@@ -194,7 +194,8 @@ class Partition(Statistic):
         """Each cluster's mean distance from its rows to its centroid."""
         centroids, layout = self.centroids, self.layout
         if self._distance == ("euclidean", {}):
-            return centroids.total_by_cluster(np.sqrt(centroids.squared_radii)) / centroids.mass
+            totals = centroids.total_by_cluster(np.sqrt(centroids.squared_radii))
+            return np.asarray(totals / self.mass)
         stack = vstack if issparse(self.X) else np.vstack
         space = make_space(
             stack([take(self.X, self.sorted_rows), centroids.absolute]), *self._distance

@@ -41,13 +41,28 @@ class GapResult:
     inertia: Floats
 
     @property
-    def best_k(self) -> int | None:
-        """The smallest k whose gap is within a standard error of the next one's, or above it.
+    def first_k(self) -> int | None:
+        """The published rule: the smallest k whose gap is at most a standard error below the next.
 
         None if the gap is still rising at the largest k.
         """
-        enough = self.gap[:-1] >= self.gap[1:] - self.standard_error[1:]
-        return int(self.k[enough.argmax()]) if enough.any() else None
+        return self._smallest_k(margin=None)
+
+    @property
+    def best_k(self) -> int | None:
+        """The same, passing over any k that a later one beats by four standard errors.
+
+        The published rule can stop at a level step far below the peak: two clusters fit three
+        equidistant blobs no better than they fit uniform data.
+        """
+        return self._smallest_k(margin=4)
+
+    def _smallest_k(self, margin: float | None) -> int | None:
+        gap, error = self.gap, self.standard_error
+        for at in np.flatnonzero(gap[:-1] >= gap[1:] - error[1:]):
+            if margin is None or gap[at] >= (gap - margin * error)[at:].max():
+                return int(self.k[at])
+        return None
 
     def __repr__(self) -> str:
         best = self.best_k
@@ -103,7 +118,8 @@ def gap_statistic(
     Returns
     -------
     GapResult
-        With `best_k`, and the arrays `k`, `gap`, `standard_error` and `inertia`.
+        With the choice, `best_k`; that of the published rule, `first_k`; and the arrays `k`,
+        `gap`, `standard_error` and `inertia`.
 
     Examples
     --------

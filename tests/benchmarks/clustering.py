@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 import sk_evalkit as ek
 from tests.benchmarks.harness import Case
 
-BUDGET = 0.4
+BUDGET = 0.2
 
 
 def blobs(n, d, k=8):
@@ -119,12 +119,18 @@ def headline_cases():
         rtol=None,
         memory_limit=memory_limit(X),
     )
-    for d, target in ((2, 2), (10, 3), (100, 5)):
-        yield case("Silhouette", f"20,000 x {d}, 8 clusters", blobs(20_000, d), target=target)
+    # genieclust is the faster peer on few features, scikit-learn on many.
+    for d, who, target in ((2, "genieclust", 2), (10, "genieclust", 3), (100, "scikit-learn", 5)):
+        peers = {who: METRICS["Silhouette"][1][who]}
+        yield case(
+            "Silhouette", f"20,000 x {d}, 8 clusters", blobs(20_000, d), peers, target=target
+        )
 
 
 def memory_cases():
-    for k, metrics in ((8, ["Dunn"]), (2000, METRICS)):
+    # A full silhouette takes long at this size, so it is measured once.
+    others = [metric for metric in METRICS if metric != "Silhouette"]
+    for k, metrics in ((8, ["Dunn", "Silhouette"]), (2000, others)):
         X, labels = blobs(200_000, 10, k)
         for metric in metrics:
             name = f"memory, 200,000 x 10, {k:,} clusters"
@@ -141,12 +147,14 @@ def size_cases():
             # scikit-learn passes over all rows for each cluster.
             peers = {who: f for who, f in METRICS[metric][1].items() if who != "scikit-learn"}
             yield case(metric, f"1M x 10, {k:,} clusters", data, None if k == 2 else peers)
+    yield case("Dunn", "1M x 10, 2,000 clusters", data, {})
+    yield case("Dunn", "1M x 2, rings", rings(1_000_000), {})
 
 
 def input_cases():
-    X, labels = blobs(10_000, 10)
+    X, labels = blobs(4000, 10)
     for metric in METRICS:
-        yield case(metric, "10,000 x 10, float32", (X.astype(np.float32), labels), rtol=1e-4)
+        yield case(metric, "4,000 x 10, float32", (X.astype(np.float32), labels), rtol=1e-4)
     weights = np.arange(len(X)) % 2 + 1
     repeated = X.repeat(weights, axis=0), labels.repeat(weights)
     for metric, (ours, peers) in METRICS.items():
@@ -155,13 +163,13 @@ def input_cases():
         if metric == "Inertia":
             peers["NumPy"] = partial(numpy_inertia, X, labels, weights)
         ours = partial(ours, X, labels, sample_weight=weights)
-        yield Case(f"{metric}: 10,000 x 10, weights", ours, peers)
+        yield Case(f"{metric}: 4,000 x 10, weights", ours, peers)
     for metric in ("Dunn", "Silhouette"):
-        yield case(metric, "10,000 x 2, rings", rings(10_000))
-    yield case("Dunn", "10,000 x 10, 300 clusters, no structure", unstructured(10_000, 10, 300))
+        yield case(metric, "4,000 x 2, rings", rings(4000))
+    yield case("Dunn", "4,000 x 10, 100 clusters, no structure", unstructured(4000, 10, 100))
     for separation, code in (("complete", 2), ("average", 3)):
         yield Case(
-            f"Dunn: 10,000 x 10, {separation} separation",
+            f"Dunn: 4,000 x 10, {separation} separation",
             partial(ek.dunn_score, X, labels, separation=separation),
             {"genieclust": partial(genie_dunn, X, labels, code)},
         )
