@@ -5,6 +5,21 @@ from sk_evalkit.decisions.curves import gain_curve, ks_curve, lift_curve
 from sk_evalkit.decisions.reach import Reach, reach
 from sk_evalkit.decisions.tables import gains_table
 from sk_evalkit.decisions.thresholds import BestThreshold, best_threshold
+from sk_evalkit.displays.confusion import ConfusionDisplay
+from sk_evalkit.displays.elbow import ElbowDisplay
+from sk_evalkit.displays.gain import GainDisplay
+from sk_evalkit.displays.ks import KSDisplay
+from sk_evalkit.displays.lift import LiftDisplay
+from sk_evalkit.displays.lorenz import LorenzDisplay
+from sk_evalkit.displays.profit import ProfitDisplay
+from sk_evalkit.displays.residual import ResidualDisplay
+from sk_evalkit.displays.roc import RocDisplay
+from sk_evalkit.displays.score import ScoreDisplay
+from sk_evalkit.displays.silhouette import SilhouetteDisplay
+from sk_evalkit.displays.threshold import ThresholdDisplay
+from sk_evalkit.inference.candidates import compare_candidates
+from sk_evalkit.inference.comparisons import Comparison, compare
+from sk_evalkit.inference.intervals import Interval, confidence_interval
 from sk_evalkit.metrics.agreement import (
     accuracy_score,
     balanced_accuracy_score,
@@ -84,9 +99,23 @@ from sk_evalkit.selection.split import WholeDataSplit
 
 __all__ = [
     "BestThreshold",
+    "Comparison",
+    "ConfusionDisplay",
+    "ElbowDisplay",
+    "GainDisplay",
     "GapResult",
+    "Interval",
+    "KSDisplay",
+    "LiftDisplay",
+    "LorenzDisplay",
+    "ProfitDisplay",
     "Reach",
+    "ResidualDisplay",
+    "RocDisplay",
+    "ScoreDisplay",
     "Scorer",
+    "SilhouetteDisplay",
+    "ThresholdDisplay",
     "WholeDataSplit",
     "accuracy_score",
     "adjusted_r2_score",
@@ -97,6 +126,9 @@ __all__ = [
     "calinski_harabasz_score",
     "cluster_r2_score",
     "cohen_kappa_score",
+    "compare",
+    "compare_candidates",
+    "confidence_interval",
     "confusion_matrix",
     "davies_bouldin_score",
     "dunn_score",

@@ -187,7 +187,7 @@ class Family:
             For a plain proportion, the outcomes that are its successes and its failures: "tp",
             "fp", "fn", "tn", "right" or "wrong". It then gets Wilson's interval.
         optimistic : bool
-            Whether the value is a maximum, which noise pushes up. Intervals correct for that.
+            Whether noise pushes the value up, as it does a maximum. Intervals correct for that.
         check : callable, optional
             Takes all options by keyword, and refuses those that do not go together.
         scorer : bool

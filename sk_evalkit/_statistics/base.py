@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from sk_evalkit._typing import Floats, Ints
+from sk_evalkit._typing import Array, Floats, Ints
 
 Response = Literal["labels", "scores", "probabilities", "values", "clusters"]
 
@@ -78,6 +78,6 @@ def blocks(n_rows: int, width: int = 1) -> list[slice]:
     return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
-def dot(first: Floats, second: Floats) -> Any:
+def dot(first: Array, second: Array) -> Any:
     """Sum products over the first axis, in one thread, as a parallel search needs."""
     return np.einsum("i...,i...->...", first, second)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from sk_evalkit._statistics.base import dot
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._typing import Floats
 from sk_evalkit.inference.study import MIN_UNITS, Study, TooLittleData
@@ -53,7 +54,7 @@ def delong_error(study: Study, metric: Any) -> float:
         parts = [errors.compress(is_positive), errors.compress(~is_positive)]
     else:
         parts = [study.by_unit(errors)]
-    variance = sum(part @ part * len(part) / (len(part) - 1) for part in parts)
+    variance = sum(dot(part, part) * len(part) / (len(part) - 1) for part in parts)
     return float(np.sqrt(variance) * (metric.range[1] - metric.range[0]))
 
 
@@ -71,18 +72,20 @@ def wilson(study: Study, metric: Any, tail: float) -> tuple[float, float]:
         confusion.outcome(name, metric.option("pos_label")) for name in metric.rate_of
     )
     trials = success | failure
+    if study.groups is not None:
+        study.require_enough(per_class=False)
     n = study.effective_size(trials)
     if not n:
         raise TooLittleData(f"Too few rows for an interval: none counts toward {metric.name}.")
-    total = study.row_weights @ trials
-    rate = study.row_weights @ success / total
+    total = dot(study.row_weights, trials)
+    rate = dot(study.row_weights, success) / total
     if not study.is_plain:
         # The number of plain trials that would give the same variance (Korn and Graubard, 1998),
         # up to the number of rows. A variance from few units can be small by chance.
         errors = study.by_unit(study.row_weights * (success - rate * trials)) / total
         if n > MIN_UNITS and success.any() and failure.any() and errors.any():
-            n = min(rate * (1 - rate) / (errors @ errors), np.count_nonzero(trials))
-    z2 = critical_value(study, tail) ** 2 if study.n_units > 1 else np.inf
+            n = min(rate * (1 - rate) / dot(errors, errors), np.count_nonzero(trials))
+    z2 = critical_value(study, tail) ** 2
     shrink = 1 / (1 + z2 / n)
     centre = shrink * rate + (1 - shrink) / 2
     half = np.sqrt((1 - shrink) * (shrink * rate * (1 - rate) + (1 - shrink) / 4))

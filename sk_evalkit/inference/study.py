@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from sk_evalkit._registry import Metric, find_metric, lookup
-from sk_evalkit._statistics.base import Additive
+from sk_evalkit._statistics.base import Additive, RowWeighted, dot
 from sk_evalkit._statistics.payoffs import VALUES
 from sk_evalkit._typing import Array, Floats, Ints, Value
 from sk_evalkit._validation.arrays import as_array, as_weights, check_lengths, counted_rows
@@ -123,7 +123,7 @@ class Study:
         if self.is_plain:
             return float(np.count_nonzero(np.broadcast_to(members, len(self.rows))))
         weights = self.by_unit(self.row_weights * members)
-        return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+        return float(weights.sum() ** 2 / dot(weights, weights)) if weights.any() else 0.0
 
     @cached_property
     def rarest_classes(self) -> list[Any]:
@@ -133,14 +133,21 @@ class Study:
             :2
         ]
 
-    def require_enough(self) -> None:
+    def models_agree(self) -> bool:
+        """Tell whether the two models predict the same for every row."""
+        a, b = self.predictions
+        if isinstance(a, Labels):
+            return a.classes == b.classes and np.array_equal(a.codes, b.codes)
+        return np.array_equal(a, b)
+
+    def require_enough(self, *, per_class: bool = True) -> None:
         """Refuse data on which an interval would be confident and wrong."""
         unit = "rows" if self.groups is None else "groups"
         counted = "" if self.weights is None else ", allowing for their unequal weights"
         needs = [(unit, self.n_units, MIN_UNITS)]
         if self.weights is not None:
             needs.append((unit, self.effective_size(), MIN_PER_CLASS))
-        if isinstance(self.truth, Labels):
+        if per_class and isinstance(self.truth, Labels):
             if len(self.rarest_classes) < 2:
                 raise TooLittleData("Too few classes for an interval or a test: y_true has one.")
             # With more classes, a rare one weighs little in most metrics.
@@ -168,19 +175,28 @@ class Study:
             keys.extend(values[self.rows].reshape(len(self.rows), -1).T)
         return Units.distinct(np.lexsort(keys).argsort())
 
-    def replicates(self, resampling: Resampling) -> Floats:
-        """Bootstrap every metric for every model, giving shape (metrics, models, resamples)."""
+    def replicates(self, resampling: Resampling, *, noise_only: bool = False) -> Floats:
+        """Bootstrap every metric for every model, giving shape (metrics, models, resamples).
+
+        With `noise_only`, each resample's deviation is added to totals that hold no signal.
+        """
         if not isinstance(self.statistics[0], Additive):
             units = self.units()
             return resampling.run(lambda counts: self._on_rows(counts[units.of_row]), units)
         by_row = [statistic.contributions() for statistic in self.statistics]
-        units = self.units(by_row)
+        units = self.units(() if isinstance(self.statistics[0], RowWeighted) else by_row)
         adders = [units.table(table).T for table in by_row]
+        offset: Any = 0
+        if noise_only:
+            totals = adders[0] @ units.copies
+            offset = (self.statistics[0].without_signal(totals) - totals)[:, None]
 
         def on_totals(counts: Floats) -> Floats:
             values = np.empty((*self.estimates.shape, counts.shape[1]))
             for model, (statistic, adder) in enumerate(zip(self.statistics, adders, strict=True)):
-                resampled = statistic.with_totals(adder @ counts)
+                resampled = statistic.with_totals(
+                    adder @ counts + offset if noise_only else adder @ counts
+                )
                 for place, metric in enumerate(self.metrics):
                     values[place, model] = metric.quietly(resampled)
             return values

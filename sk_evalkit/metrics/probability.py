@@ -108,6 +108,7 @@ def _calibration_error(bins: Calibration) -> Value:
     _calibration_error,
     range=(0, 1),
     best="low",
+    optimistic=True,
     aliases=("ece",),
 )
 def expected_calibration_error(

@@ -40,7 +40,7 @@ def _mean_log_error(residuals: Residuals, clip: bool) -> Floats:
         return residuals.mean(_squared_log_error)
     if not residuals.has_summed(_clipped_log_error):
         count = np.count_nonzero(residuals.predicted < 0)
-        message = f"y_pred has {count} negative value{'s' * (count != 1)}, scored as 0."
+        message = f"y_pred has {count} negative value{'' if count == 1 else 's'}, scored as 0."
         warnings.warn(message, UserWarning, stacklevel=7)
     return residuals.mean(_clipped_log_error)
 

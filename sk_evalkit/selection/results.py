@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sk_evalkit._registry import find_metric, suggest
 from sk_evalkit._typing import Estimator, Floats, Ints
+from sk_evalkit._validation.options import is_number
 from sk_evalkit.scoring.adapter import name_and_sign, scorers_of
 from sk_evalkit.scoring.scorer import Scorer
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,12 @@ def _find_quietly(name: str) -> Any:
         return find_metric(name)
     except ValueError:  # a user's own key may hold an "@"
         return None
+
+
+def mean_and_spread(folds: Floats) -> tuple[Floats, Floats]:
+    """Return the mean and the standard deviation over the last axis, as a search reports them."""
+    with np.errstate(invalid="ignore"):
+        return folds.mean(axis=-1), folds.std(axis=-1)
 
 
 def score_keys(results: Mapping[str, Any], prefix: str = "mean_test_") -> list[str]:
@@ -125,6 +135,30 @@ class SearchScores:
         """The candidates that can be compared: in a halving search, those of the last round."""
         rounds = np.asarray(self.results.get("iter", np.zeros(len(self.means))))
         return np.flatnonzero(rounds == rounds.max())
+
+    def parameters(self) -> "pd.DataFrame":
+        """Tabulate the candidates' parameters."""
+        import pandas as pd
+
+        candidates = self.results["params"]
+        names = dict.fromkeys(name for candidate in candidates for name in candidate)
+        # Built column by column, so that None stays None and whole numbers stay whole.
+        columns = {
+            f"param_{name}": pd.Series([one.get(name, np.nan) for one in candidates], dtype=object)
+            for name in names
+        }
+        table = pd.DataFrame(columns, index=range(len(candidates)))
+        numeric = [name for name, column in columns.items() if all(map(is_number, column))]
+        return table.assign(**{name: pd.to_numeric(table[name]) for name in numeric})
+
+    def summary(self) -> tuple[Floats, Floats]:
+        """Return each candidate's mean and standard deviation, in the metric's own sign."""
+        return mean_and_spread(self.name.sign * self.folds())
+
+    def ranked(self) -> Ints:
+        """Order the candidates from best to worst, with later rounds first and failures last."""
+        means = np.where(np.isfinite(self.means), self.means, -np.inf)
+        return np.lexsort([-means, -np.asarray(self.results.get("iter", 0 * np.isinf(means)))])
 
     def best(self) -> int:
         """Return the index of the best candidate that has a finite score."""

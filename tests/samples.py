@@ -1,0 +1,86 @@
+"""Data that suits any metric in the registry, so that a new one is tested without being listed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+from sk_evalkit._registry import METRICS
+
+NEEDED = {
+    "beta": 2,
+    "n_features": 2,
+    "n_samples": 60,
+    "tp_value": 5,
+    "fp_value": -2,
+    "fn_value": -1,
+}
+
+# Aliases share a record; a variant has its own.
+NAMES = list({id(metric): name for name, metric in reversed(METRICS.items())}.values())[::-1]
+
+
+def names_where(condition):
+    return [name for name in NAMES if condition(METRICS[name])]
+
+
+SUPERVISED = names_where(lambda metric: metric.statistic.response != "clusters")
+CLASSIFICATION = names_where(lambda metric: metric.statistic.response not in ("values", "clusters"))
+
+
+def needed_options(name):
+    return {key: value for key, value in NEEDED.items() if key in METRICS[name].defaults}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A metric with arguments that suit it."""
+
+    name: str
+    first: np.ndarray
+    second: np.ndarray
+
+    @property
+    def metric(self):
+        return METRICS[self.name]
+
+    @property
+    def response(self):
+        return self.metric.statistic.response
+
+    def take(self, rows):
+        return replace(self, first=self.first[rows], second=self.second[rows])
+
+    def __call__(self, *data, **options):
+        options = {**needed_options(self.name), **self.metric.options, **options}
+        return self.metric.function(*(data or (self.first, self.second)), **options)
+
+
+def is_multiclass(metric):
+    return bool({"average", "multi_class"} & metric.options.keys())
+
+
+def sample_for(name, n=60, seed=0):
+    """Draw rows with ties, in numbers that float32 holds exactly."""
+    rng = np.random.default_rng(seed)
+    metric = METRICS[name]
+    response = metric.statistic.response
+    if response == "clusters":
+        labels = np.arange(n) % 3
+        return Sample(
+            name, (8 * (rng.normal(size=(n, 2)) + 2 * labels[:, None])).round() / 8, labels
+        )
+    if response == "values":
+        y = 1 + rng.integers(80, size=n) / 4
+        return Sample(name, y, y + rng.integers(-3, 9, n) / 4)
+    k = 3 if is_multiclass(metric) else 2
+    y = rng.permutation(np.arange(n) % 5 % k)
+    if response == "labels":
+        return Sample(name, y, np.where(rng.random(n) < 0.6, y, rng.integers(k, size=n)))
+    if k == 2:
+        return Sample(name, y, (2 * rng.integers(10, size=n) + 8 * y + 3) / 32)
+    return Sample(name, y, rng.multinomial(16, 0.25 + 0.25 * np.eye(k)[y]) / 16)
+
+
+def over(names):
+    return pytest.mark.parametrize("name", names)
