@@ -1,77 +1,23 @@
 """Metrics that judge a clustering by the data alone, with no true labels."""
 
 from collections.abc import Mapping
-from numbers import Integral
-from typing import Any, NoReturn, get_args
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from sk_evalkit._registry import Family, compute
-from sk_evalkit._statistics.clusters.distances import BOOLEAN, NAMES, Distance
+from sk_evalkit._statistics.clusters.distances import BOOLEAN, Distance
 from sk_evalkit._statistics.clusters.means import mean_distances, mean_distances_of
 from sk_evalkit._statistics.clusters.silhouettes import draw_sample, widths
 from sk_evalkit._statistics.partition import Diameter, Noise, Partition, Separation
 from sk_evalkit._typing import Floats, Ints
 from sk_evalkit._undefined import Undefined
-from sk_evalkit._validation.options import SAMPLE_WEIGHT, Parameter, choice, whole_number
+from sk_evalkit.metrics._cluster_parameters import PARAMETERS
 
 Seed = int | np.random.RandomState | None
 
-PARAMETERS = {
-    "X": Parameter(
-        "{array-like, sparse matrix} of shape (n_samples, n_features)",
-        "The rows that were clustered. One dimension is one feature.",
-    ),
-    "labels": Parameter(
-        "array-like of shape (n_samples,)",
-        "Each row's cluster, as a whole number or text. Negative numbers mark noise.",
-    ),
-    "noise": choice(
-        get_args(Noise),
-        "'penalize' measures the clustered rows and worsens the result by what was discarded. "
-        "'drop' deletes the noise rows. 'cluster' reads a negative label as a cluster like any "
-        "other, as scikit-learn does.",
-    ),
-    "metric": Parameter(
-        "the name of a SciPy or scikit-learn distance, 'precomputed' or a callable",
-        "The distance between two rows, which must be symmetric. With 'precomputed', X is the "
-        "square matrix of distances.",
-        lambda value: callable(value) or (isinstance(value, str) and value in NAMES),
-    ),
-    "metric_params": Parameter(
-        "dict",
-        "The distance's parameters, such as {'p': 3} for 'minkowski'. Those of 'seuclidean' and "
-        "'mahalanobis' are estimated from all of X unless given.",
-        lambda value: isinstance(value, Mapping) and all(isinstance(key, str) for key in value),
-    ),
-    "kwds": Parameter("dict", "More `metric_params`, as scikit-learn takes them."),
-    "separation": choice(
-        get_args(Separation),
-        "The distance between two clusters: the smallest, largest or mean distance between their "
-        "rows, or the distance between their centroids.",
-    ),
-    "diameter": choice(
-        get_args(Diameter),
-        "The width of a cluster: the largest or mean distance between two of its rows, or twice "
-        "their mean distance to its centroid.",
-    ),
-    "sample_size": whole_number(
-        1,
-        "Score about this many rows, drawn from every cluster, each against all rows. The "
-        "estimate is unbiased. By default all rows are scored.",
-    ),
-    "random_state": Parameter(
-        "int >= 0 or RandomState instance",
-        "Seeds the sample.",
-        lambda value: (
-            isinstance(value, np.random.RandomState)
-            or (isinstance(value, Integral) and 0 <= int(value) < 2**32)
-        ),
-    ),
-    "sample_weight": SAMPLE_WEIGHT,
-}
 CLUSTERING = Family("clustering", Partition, PARAMETERS)
 
 ZERO_DIAMETER = "every cluster has zero diameter"

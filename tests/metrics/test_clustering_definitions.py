@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 import sk_evalkit as ek
 from sk_evalkit._statistics.clusters import layout, pruning, separation, threads
@@ -182,7 +182,8 @@ def check_centroid_metrics(X, labels, truth, rtol=1e-8, **options):
     assert_close(ek.inertia(X, labels, **options), truth.inertia(), rtol)
     assert_close(ek.cluster_r2_score(X, labels, **options), truth.cluster_r2(), rtol)
     assert_close(ek.calinski_harabasz_score(X, labels, **options), truth.calinski_harabasz(), rtol)
-    assert_close(ek.davies_bouldin_score(X, labels, **options), truth.davies_bouldin(), rtol)
+    if pdist(truth.centres).min() > 1e-12:  # A shared centroid leaves it undefined.
+        assert_close(ek.davies_bouldin_score(X, labels, **options), truth.davies_bouldin(), rtol)
 
 
 @seeded(150)
