@@ -14,7 +14,7 @@ from sk_evalkit._statistics.clusters.silhouettes import draw_sample, widths
 from sk_evalkit._statistics.partition import Diameter, Noise, Partition, Separation
 from sk_evalkit._typing import Floats, Ints
 from sk_evalkit._undefined import Undefined
-from sk_evalkit.metrics._cluster_parameters import PARAMETERS
+from sk_evalkit.metrics._cluster_parameters import PARAMETERS as PARAMETERS
 
 Seed = int | np.random.RandomState | None
 

@@ -219,6 +219,15 @@ def test_cosine_with_empty_rows_equals_scikit_learn(container):
     assert ek.silhouette_score(X, SPECIES, metric="cosine") == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_parallel_rows_are_equal_under_cosine(container):
+    lengths, labels = np.random.default_rng(0).random((40, 1)), np.arange(40) % 2
+    X = container(lengths * np.array([[0.3, 0.7, 0], [0.9, 0, 0.1]])[labels])
+    with pytest.warns(UndefinedMetricWarning, match="zero diameter"):
+        assert np.isnan(ek.dunn_score(X, labels, metric="cosine"))
+    assert ek.silhouette_score(X, np.arange(40) % 4, metric="cosine") == 0
+
+
 def peak_bytes(call, *arguments):
     tracemalloc.start()
     try:

@@ -67,10 +67,11 @@ class Euclidean(Space):
     """Squared distances as one matrix product, with close pairs computed again directly.
 
     The distance is the root of the square or, if `square_times` is given, that multiple of it.
+    A square below `blur` is rounding in the points themselves, and counts as 0.
     """
 
-    def __init__(self, points: Points, square_times: float | None = None) -> None:
-        self.points, self.square_times = points, square_times
+    def __init__(self, points: Points, square_times: float | None = None, blur: float = 0) -> None:
+        self.points, self.square_times, self.blur = points, square_times, blur
         if issparse(points):
             self.norms = squared_norms(points)
             return
@@ -84,7 +85,7 @@ class Euclidean(Space):
     def measure_from(self, rows: Rows) -> Measure:
         expand = self._expand_sparse(rows) if issparse(self.points) else self._expand(rows)
         # A pair can cancel only if its two norms are alike, so those of `rows` decide.
-        limits = 2 * CANCELLATION * self.norms[rows]
+        limits = 2 * CANCELLATION * self.norms[rows] + self.blur
         limit = limits.max()
 
         def measure(others: Rows) -> Floats:
@@ -93,14 +94,17 @@ class Euclidean(Space):
                 np.fill_diagonal(tile, np.inf)
             if tile.min() < limit:
                 at, other_at = np.divmod(np.flatnonzero(tile < limits[:, None]), tile.shape[1])
-                tile[at, other_at] = squared_gaps(
-                    self.points, pick(rows, at), self.points, pick(others, other_at)
-                )
+                tile[at, other_at] = self._directly(pick(rows, at), pick(others, other_at))
             if others is rows:
                 np.fill_diagonal(tile, 0)
             return tile
 
         return measure
+
+    def _directly(self, rows: Ints, others: Ints) -> Floats:
+        squares = squared_gaps(self.points, rows, self.points, others)
+        squares[squares < self.blur] = 0
+        return squares
 
     def _expand(self, rows: Rows) -> Measure:
         left = -2 * take(self.extended, rows)
@@ -129,8 +133,7 @@ class Euclidean(Space):
         return distance / self.square_times if self.square_times else distance**2
 
     def refine(self, raw: float, row: int, other: int) -> float:
-        gap = self.points[row : row + 1] - self.points[other : other + 1]
-        return float(squared_norms(gap)[0])
+        return float(self._directly(np.array([row]), np.array([other]))[0])
 
 
 class Tabulated(Space):
@@ -168,7 +171,8 @@ def make_space(points: Points, metric: Distance, params: Mapping[str, Any]) -> S
     if metric == "cosine" and not params and (norms := squared_norms(points)).all():
         # Between unit vectors, the cosine distance is half the squared Euclidean one.
         units = points / np.sqrt(norms)[:, None]
-        return Euclidean(csr_array(units) if issparse(units) else units, square_times=0.5)
+        units = csr_array(units) if issparse(units) else units
+        return Euclidean(units, square_times=0.5, blur=1e-26)
 
     function: Callable[..., Floats] = _dense_distances
     takes_sparse = metric == "cityblock" or callable(metric)
