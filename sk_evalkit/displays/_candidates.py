@@ -73,6 +73,13 @@ def levels_of(params: Sequence[Settings], key: str) -> list[Any]:
     return [*sorted(filter(is_number, levels)), *(one for one in levels if not is_number(one))]
 
 
+def is_ordered(levels: list[Any]) -> bool:
+    """Tell settings that a line can join: finite numbers, and None for no limit."""
+    return any(map(is_number, levels)) and all(
+        level is None or (is_number(level) and np.isfinite(level)) for level in levels
+    )
+
+
 def cell_of(settings: Settings, keys: list[str], levels: list[list[Any]]) -> tuple[int, int]:
     """Find a candidate's place among the levels of two parameters."""
     column, row = (
@@ -84,4 +91,8 @@ def cell_of(settings: Settings, keys: list[str], levels: list[list[Any]]) -> tup
 
 def setting(value: Any, width: int = 28) -> str:
     """Write a parameter's value."""
-    return f"{value:.{3 if value % 1 else 7}g}" if is_number(value) else plain(value, width)
+    return (
+        f"{value:.{7 if float(value).is_integer() else 3}g}"
+        if is_number(value)
+        else plain(value, width)
+    )

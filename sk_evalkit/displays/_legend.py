@@ -172,7 +172,7 @@ def _place_outside(ax: Axes, size: float) -> None:
         ).get_window_extent()
         if box.width < 1.05 * ax.bbox.width:
             break
-    _make_room(ax, 0, box.height)
+    _make_room(ax, 0, max(box.height, CLEARANCE - box.y0))
 
 
 def _make_room(ax: Axes, right: float, below: float) -> None:

@@ -30,6 +30,16 @@ def new_axes(n_panels: int, **options: Any) -> list[Axes]:
     return list(plt.subplots(1, n_panels, squeeze=False, **options)[1][0])
 
 
+def fit_left_margin(ax: Axes) -> None:
+    """Widen the margin for long tick labels. A layout engine would double the time to draw."""
+    figure = ax.figure.figure
+    if figure.get_layout_engine() is None:
+        longest = max((len(label.get_text()) for label in ax.get_yticklabels()), default=0)
+        ems = 0.62 * longest + 1.3 * ax.get_ylabel().count("\n") + 3
+        left = ems * tick_font(ax.yaxis) / (72 * figure.get_figwidth())
+        figure.subplots_adjust(left=float(np.clip(left, figure.subplotpars.left, 0.6)))
+
+
 def ink() -> Any:
     """Return the colour of text, which stands out on any style's background."""
     from matplotlib import rcParams
@@ -38,8 +48,13 @@ def ink() -> Any:
 
 
 def paper(ax: Axes) -> Floats:
-    """Return the colour behind the axes, as RGB."""
-    return np.array(ax.get_facecolor()[:3], dtype=np.float64)
+    """Return the colour behind the axes, as RGB. Behind transparent ones, guess it from the ink."""
+    from matplotlib.colors import to_rgba
+
+    for color in map(to_rgba, (ax.get_facecolor(), ax.figure.figure.get_facecolor())):
+        if color[3]:
+            return np.array(color[:3])
+    return 1 - np.array(to_rgba(ink())[:3])
 
 
 def tint(ax: Axes, color: Any, strength: Any) -> Floats:
@@ -89,14 +104,21 @@ def reference(
 def perfect_model(ax: Axes, x: Floats, y: Floats) -> Line2D | None:
     """Draw the best possible curve. It depends on the data, so other data on the axes voids it."""
     line = reference(ax, "perfect", None, x, y, linestyle=":", label="Perfect")
-    if np.abs(np.interp(x, *np.array(line.get_data())) - y).max() > 0.05:
+    grid = np.linspace(0, 1, 101)
+    # A tolerance lets samples of the same data share the curve.
+    if np.abs(np.interp(grid, *np.array(line.get_data())) - np.interp(grid, x, y)).max() > 0.05:
         line.set(visible=False, label="_void")
     return line if line.get_visible() else None
 
 
 def dot(ax: Axes, x: Any, y: Any, color: Any, **style: Any) -> Line2D:
     """Mark points on a curve."""
-    defaults = {"marker": "o", "markersize": 7, "markeredgecolor": paper(ax), "zorder": 3}
+    defaults: dict[str, Any] = {
+        "marker": "o",
+        "markersize": 7,
+        "markeredgecolor": paper(ax),
+        "zorder": 3,
+    }
     return ax.plot(x, y, linestyle="none", color=color, **defaults | style)[0]
 
 

@@ -1,6 +1,7 @@
 """Write numbers and users' names on a chart."""
 
 from collections.abc import Callable, Iterable, Sequence
+from decimal import ROUND_FLOOR, Decimal
 from typing import Any
 
 import numpy as np
@@ -58,10 +59,20 @@ def number(value: float) -> str:
 
 
 def score(value: float) -> str:
-    """Write a threshold. A probability keeps three digits of its distance from 0 or 1."""
-    if not 0.9 < value < 1:
-        return number(value) if abs(value) >= 999.5 else f"{value:z.{3 + (abs(value) >= 1)}g}"
-    return f"{value:.{2 - int(np.floor(np.log10(1 - value)))}g}"
+    """Write a threshold, rounded down so that ``score >= threshold`` keeps the rows that tie on it.
+
+    A probability keeps three digits of its distance from 0 or 1.
+    """
+    if not np.isfinite(value):
+        return str(value)
+    decimals = _decimals(1 - value if 0.9 < value < 1 else value) + int(abs(value) >= 1)
+    digits = Decimal(str(value)).scaleb(decimals).to_integral(ROUND_FLOOR)
+    return f"{float(digits.scaleb(-decimals)):z,.15g}"
+
+
+def _decimals(value: float, digits: int = 3) -> int:
+    """Count the decimals that show some significant digits."""
+    return max(digits - 1 - int(np.floor(np.log10(abs(value) or 1))), 0)
 
 
 def is_share(metric: Metric) -> bool:
@@ -75,10 +86,12 @@ def spread(values: Iterable[float], write: Format = decimal) -> str:
     folds = np.fromiter(values, np.float64)
     if len(folds) == 1 or not np.isfinite(folds).all():
         return write(folds[0] if len(set(folds)) == 1 else np.nan)
-    mean, deviation = write(folds.mean()), folds.std(ddof=1)
-    if write in (decimal, percent) or "e" in mean:
-        return f"{mean} ± {write(deviation)}"
-    return f"{mean} ± {deviation:,.{len(mean.partition('.')[2])}f}"
+    mean, deviation = folds.mean(), folds.std(ddof=1)
+    size = max(abs(mean), deviation)
+    if write in (decimal, percent, times) or not 1e-4 < size < 1e12:
+        return f"{write(mean)} ± {write(deviation)}"
+    decimals = np.clip(_decimals(deviation, 1), _decimals(size), _decimals(size, 5))
+    return f"{mean:z,.{decimals}f} ± {deviation:,.{decimals}f}"
 
 
 def stated(title: str, values: Sequence[Any], write: Format = decimal) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from inspect import signature
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
+import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
 from sk_evalkit._typing import Floats
@@ -14,7 +15,16 @@ from sk_evalkit.displays._curve import Curve, mean_of
 from sk_evalkit.displays._legend import entry, place_legend
 from sk_evalkit.displays._parameters import PARAMETERS, check, document
 from sk_evalkit.displays._sources import default_name, samples_of
-from sk_evalkit.displays._style import Axes, Line2D, Style, merged, new_axes, next_dash, reference
+from sk_evalkit.displays._style import (
+    Axes,
+    Line2D,
+    Style,
+    fit_left_margin,
+    merged,
+    new_axes,
+    next_dash,
+    reference,
+)
 from sk_evalkit.displays._text import class_name, plain, titled
 
 Arguments: TypeAlias = Mapping[str, Any]
@@ -64,11 +74,18 @@ class Display:
 
     def _open(self, ax: Axes | None, despine: bool = False, **figure: Any) -> Axes:
         """Set `ax_` and `figure_`."""
-        self.ax_ = new_axes(1, **{"layout": "constrained"} | figure)[0] if ax is None else ax
-        self.figure_ = self.ax_.figure
+        self.ax_ = new_axes(1, **figure)[0] if ax is None else ax
+        self.figure_, self._owns_figure = self.ax_.figure, ax is None
         if despine:
             self.ax_.spines[["top", "right"]].set_visible(False)
         return self.ax_
+
+    def _close(self, legend_place: str = "lower right") -> Self:
+        """Make room for the labels in a figure of our own, and add the legend."""
+        if self._owns_figure:
+            fit_left_margin(self.ax_)
+        place_legend(self.ax_, legend_place)
+        return self
 
 
 class Group(NamedTuple):
@@ -86,7 +103,10 @@ class Group(NamedTuple):
 
     def each(self, make: Callable[..., Curve], *attributes: Any, **options: Any) -> list[Curve]:
         """Make the group's curves from some attributes."""
-        return [make(*one, **options) for one in zip(*map(self.pick, attributes), strict=True)]
+        arrays = list(zip(*map(self.pick, attributes), strict=True))
+        if not isinstance(arrays[0][0], np.ndarray):
+            raise ValueError("A curve's values must be an ndarray, or a list with one per curve.")
+        return [make(*one, **options) for one in arrays]
 
     def label(self, facts: str) -> str:
         """Write the legend entry."""
@@ -105,8 +125,6 @@ class CurveDisplay(Display):
     """Whether the chart changes with the choice of the positive class."""
     _undefined: ClassVar[str] = "only one class"
     _legend_place: ClassVar[str] = "lower right"
-    _layout: ClassVar[str | None] = None
-    """Percent axes fit the default margins, which saves the time of a layout."""
     _measure: ClassVar[Callable[..., dict[str, Any]]]
     """Takes a sample and options, and gives the attributes of its curve."""
 
@@ -156,7 +174,7 @@ class CurveDisplay(Display):
         """Draw the stored values. A list of names gives each curve its own legend entry."""
         self._check(self.plot, locals())
         groups = self._groups(self.name if name is None else name, curve_kwargs)
-        ax = self._open(ax, despine, layout=self._layout)
+        ax = self._open(ax, despine)
         self._overlaid, self._alone = bool(ax.lines), len(groups) == 1
         self._lines: list[Line2D] = []
         self.mean_lines_: list[Line2D] = []
@@ -172,8 +190,7 @@ class CurveDisplay(Display):
             note = titled(groups[0].name * self._alone, f"{self.n_left_out} left out")
             label = entry(f"{note} ({self._undefined})")
             reference(ax, f"note-{len(ax.lines)}", label=label, linestyle="none")
-        place_legend(ax, self._legend_place)
-        return self
+        return self._close(self._legend_place)
 
     def _draw(self, group: Group) -> None:
         """Draw one group's curves and marks."""

@@ -181,7 +181,8 @@ class ConfusionDisplay(
 
         size = len(self.labels)
         side = min(2.5 + 0.42 * size, 14)
-        ax = self._open(ax, figsize=(side + 1, side) if size > 6 else None)
+        figsize = (side + 1, side) if size > 6 else None
+        ax = self._open(ax, figsize=figsize, layout="constrained" if size > 2 else None)
         self._cells = Cells(ax, largest=1.2 if size <= 3 else 1)
         self._draw_counts(normalize)
         right, below = self._margins()
@@ -205,7 +206,7 @@ class ConfusionDisplay(
         ax.set_title(
             ", ".join(filter(None, [plain(name), accuracy])) if name else accuracy.capitalize()
         )
-        return self
+        return self._close()
 
     @property
     def _positive(self) -> int | None:

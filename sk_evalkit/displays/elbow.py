@@ -17,7 +17,7 @@ from sk_evalkit._statistics.sorting import first_best
 from sk_evalkit._typing import Estimator, Floats, Ints
 from sk_evalkit._validation.options import Parameter, choice, flag
 from sk_evalkit.displays._candidates import Candidates
-from sk_evalkit.displays._legend import entry, place_legend
+from sk_evalkit.displays._legend import entry
 from sk_evalkit.displays._parameters import Metrics, as_metric_list, metric_list
 from sk_evalkit.displays._sources import default_name
 from sk_evalkit.displays._style import (
@@ -200,13 +200,14 @@ class ElbowDisplay(
         """Draw the stored values."""
         self._check(self.plot, locals())
         curves = [(self.metric, self.values), *self.panel_values.items()]
-        size = (4.2 * len(curves), 3.8) if self.panel_values else None
-        self.axes_ = _check_axes(ax, len(curves)) or new_axes(
-            len(curves), figsize=size, layout="constrained"
-        )
+        axes: Sequence[Axes | None] = _check_axes(ax, len(curves)) or [None]
+        if len(axes) < len(curves):
+            axes = new_axes(len(curves), figsize=(4.2 * len(curves), 3.8), layout="constrained")
         name = self.name if name is None else name
+        self.axes_: list[Axes] = []
+        # The elbow comes last, so that `ax_` and `line_` end up as its own.
         for place, (metric, values) in reversed(list(enumerate(curves))):
-            self._open(self.axes_[place], despine)
+            self.axes_.insert(0, self._open(axes[place], despine))
             self.line_ = self._draw(lookup(metric), values, not place, name, curve_kwargs)
         return self
 
@@ -238,7 +239,7 @@ class ElbowDisplay(
             in_percent(ax.yaxis, whole=False)
         else:
             in_amounts(ax.yaxis)
-        place_legend(ax, "lower right" if write is percent else "upper right")
+        self._close("lower right" if write is percent else "upper right")
         return line
 
 

@@ -12,7 +12,7 @@ from sk_evalkit._typing import Estimator, Floats, Label
 from sk_evalkit.displays._curve import Curve, mean_of
 from sk_evalkit.displays._parameters import XAxis
 from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
-from sk_evalkit.displays._style import Axes, in_percent, reference
+from sk_evalkit.displays._style import Axes, Style, in_percent, reference
 from sk_evalkit.displays._text import percent, plain, score, spread, stated, titled
 from sk_evalkit.displays.base import (
     FAINT,

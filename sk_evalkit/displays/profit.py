@@ -62,7 +62,6 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
     x_axis: XAxis = "fraction"
 
     _legend_place = "lower left"
-    _layout = "constrained"
 
     @classmethod
     def from_estimator(
@@ -182,7 +181,7 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
         if self.x_axis == "fraction":
             in_percent(self.ax_.xaxis)
         in_amounts(self.ax_.yaxis)
-        if self.ax_.dataLim.ymin <= 0 <= self.ax_.dataLim.ymax:
+        if not self._overlaid and self.ax_.dataLim.ymin <= 0 <= self.ax_.dataLim.ymax:
             zero: Style = {"linestyle": "-", "linewidth": 0.6, "alpha": 0.3, "gid": GUIDE}
             self.ax_.axhline(0, color=ink(), **zero)
         profit = "Profit per fold" if self.mean_lines_ else "Total profit"

@@ -13,7 +13,7 @@ from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._validation.arrays import check_one_column
 from sk_evalkit._validation.options import Parameter, choice
 from sk_evalkit.displays._density import draw_density
-from sk_evalkit.displays._legend import entry, place_legend
+from sk_evalkit.displays._legend import entry
 from sk_evalkit.displays._parameters import PARAMETERS, Metrics, as_metric_list, metric_list
 from sk_evalkit.displays._sources import CVResults, default_name, model_of, predictions_of
 from sk_evalkit.displays._style import Axes, Style, in_amounts, reference, shaded_key
@@ -227,8 +227,7 @@ class ResidualDisplay(
         )
         in_amounts(ax.xaxis)
         in_amounts(ax.yaxis)
-        place_legend(ax, "upper left" if shows_actual else "upper right")
-        return self
+        return self._close("upper left" if shows_actual else "upper right")
 
     def _label(self, name: str | None) -> str:
         lines = [] if name is None else [plain(name)]

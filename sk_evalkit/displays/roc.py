@@ -12,7 +12,7 @@ from sk_evalkit.displays._band import Bands, Seed, draw_bands, measure_band
 from sk_evalkit.displays._curve import Curve, cut_at
 from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
 from sk_evalkit.displays._style import Axes, Style, in_percent, mark
-from sk_evalkit.displays._text import percent, score, stated
+from sk_evalkit.displays._text import percent, stated
 from sk_evalkit.displays.base import CurveDisplay, Curves, Group, Names, Numbers, Styles
 from sk_evalkit.inference.bands import roc_band
 
@@ -156,7 +156,7 @@ class RocDisplay(CurveDisplay):
         draw_bands(line, group.pick(self.band))
         if self.marked_threshold is not None:
             fpr, tpr = group.pick(self.marked_fpr), group.pick(self.marked_tpr)
-            rule = f"Score ≥ {score(group.pick(self.marked_threshold)[0])}"
+            rule = f"Score ≥ {group.pick(self.marked_threshold)[0]:g}"
             label = f"{rule}: {stated('TPR', tpr, percent)}, {stated('FPR', fpr, percent)}"
             mark(line, np.mean(fpr), np.mean(tpr), label)
 

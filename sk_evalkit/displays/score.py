@@ -8,8 +8,15 @@ import numpy as np
 
 from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._validation.options import Parameter, is_number
-from sk_evalkit.displays._candidates import UNSET, Candidates, cell_of, levels_of, setting
-from sk_evalkit.displays._legend import entry, place_legend
+from sk_evalkit.displays._candidates import (
+    UNSET,
+    Candidates,
+    cell_of,
+    is_ordered,
+    levels_of,
+    setting,
+)
+from sk_evalkit.displays._legend import entry
 from sk_evalkit.displays._style import Axes, Line2D, Style, dot, in_amounts, ink, merged, reference
 from sk_evalkit.displays._text import number, plain, spread, titled
 from sk_evalkit.displays.base import Display
@@ -178,30 +185,35 @@ class ScoreDisplay(
 
         sizes = [len(one) for one in levels]
         is_grid = len(keys) == 2 and max(sizes) <= MAX_LISTED and np.prod(sizes) <= 2 * len(shown)
-        ax = self._open(ax, despine)
+        ax = self._open(ax, despine, layout="constrained" if is_grid else None)
         self.line_: Line2D | None = None
         self.im_: Any = None
         if is_grid:
             self._draw_grid(keys, levels, shown, marks, title)
-        elif keys != [""] and len(keys) == 1 and all(map(is_number, levels[0])):
-            self._draw_line(keys[0], shown, marks, curve_kwargs)
+        elif keys != [""] and len(keys) == 1 and is_ordered(levels[0]):
+            self._draw_line(keys[0], levels[0], shown, marks, curve_kwargs)
             ax.set_ylabel(title)
         else:
             self._draw_list(keys, shown, marks, curve_kwargs)
             ax.set_xlabel(title)
         if n_failed := len(self.scores) - len(candidates.ranked):
             reference(ax, "failed", label=f"{n_failed} without a finite score", linestyle="none")
-        place_legend(ax, "lower right" if self.greater_is_better else "upper right")
-        return self
+        return self._close("lower right" if self.greater_is_better else "upper right")
 
     def _verdict(self, word: str, index: int, where: str) -> str:
         value = spread(self.scores[index], number)
         return f"{word}: {value} at {where}" if where else f"{word}: {value}"
 
-    def _draw_line(self, key: str, shown: list[int], marks: dict[int, str], style: Any) -> None:
-        ax = self.ax_
-        shown = sorted(shown, key=lambda index: self.params[index][key])
-        x = np.array([self.params[index][key] for index in shown], dtype=np.float64)
+    def _draw_line(
+        self, key: str, levels: list[Any], shown: list[int], marks: dict[int, str], style: Any
+    ) -> None:
+        from sk_evalkit.displays._cells import name_ticks
+
+        ax, is_numeric = self.ax_, all(map(is_number, levels))
+        values = {index: self.params[index].get(key, UNSET) for index in [*shown, *marks]}
+        places = {i: value if is_numeric else levels.index(value) for i, value in values.items()}
+        shown = sorted(shown, key=places.__getitem__)
+        x = np.array([places[index] for index in shown], dtype=np.float64)
         means, spreads = self.means[shown], _deviations([self.scores[index] for index in shown])
         label = entry(titled(self._name, "Mean ± sd of the folds" if spreads.any() else "Score"))
         defaults = {"marker": "o" if len(x) <= 40 else "", "markersize": 4, "label": label}
@@ -209,14 +221,14 @@ class ScoreDisplay(
         color = self.line_.get_color()
         ax.fill_between(x, means - spreads, means + spreads, color=color, alpha=0.2, linewidth=0)
         for index, word in marks.items():
-            at = self.params[index].get(key)
-            if is_number(at):
-                label = self._verdict(word, index, setting(at))
-                dot(ax, at, self.means[index], color, label=label, **_MARKS[word])
-        if len(x) > 2 and x[0] > 0 and np.median(x) - x[0] < 0.15 * (x[-1] - x[0]):
+            label = self._verdict(word, index, setting(values[index]))
+            dot(ax, places[index], self.means[index], color, label=label, **_MARKS[word])
+        if not is_numeric:
+            name_ticks(ax.xaxis, range(len(levels)), [setting(level) for level in levels])
+        elif len(x) > 2 and x[0] > 0 and np.median(x) - x[0] < 0.15 * (x[-1] - x[0]):
             ax.set_xscale("log")
         elif not (x % 1).any():
-            ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+            ax.locator_params(axis="x", integer=True)
         ax.set_xlabel(plain(key, 40))
         in_amounts(ax.yaxis)
 

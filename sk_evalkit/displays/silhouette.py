@@ -14,7 +14,6 @@ from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.labels import as_labels
 from sk_evalkit.displays._curve import Curve
-from sk_evalkit.displays._legend import place_legend
 from sk_evalkit.displays._sources import default_name
 from sk_evalkit.displays._style import Axes, ink, reference, size_in_points, tick_font
 from sk_evalkit.displays._text import decimal, number, percent, plain
@@ -170,8 +169,7 @@ class SilhouetteDisplay(
         names = [f"{plain(self.clusters[i], 16)} ({number(sizes[i])})" for i in order]
         _name_bands(ax, tops[:-1] + sizes[order] / 2, names)
         ax.set_title(plain((self.name if name is None else name) or "", 40))
-        place_legend(ax)
-        return self
+        return self._close()
 
 
 def _outline(values: Floats, weights: Floats, top: float) -> Floats:

@@ -81,7 +81,6 @@ class ThresholdDisplay(
 
     _directed = False
     _legend_place = "lower center"
-    _layout = "constrained"
 
     @classmethod
     def from_estimator(
@@ -199,10 +198,11 @@ class ThresholdDisplay(
 
     def _draw_threshold(self, group: Group, like: Line2D) -> None:
         marked, best_by = group.pick(self.marked_threshold), group.pick(self.best_by)[0]
-        where = spread(marked[:1] if len(set(marked)) == 1 else marked, score)
         self.ax_.axvline(
             np.mean(marked) if max(marked) < np.inf else np.nan,
-            label=f"Best {best_by} at {where}" if best_by else f"Threshold {where}",
+            label=f"Best {best_by} at {spread(marked, score)}"
+            if best_by
+            else f"Threshold {marked[0]:g}",
             color=ink() if self._alone else like.get_color(),
             linestyle=like.get_linestyle(),
             linewidth=0.8,

@@ -1,0 +1,155 @@
+"""The shapes of the curves, their marks and their bands."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial import KDTree
+from sklearn.metrics import roc_curve
+
+import sk_evalkit as ek
+from sk_evalkit.displays._curve import Curve, mean_of
+from tests.displays.charts import (
+    AMOUNTS,
+    CURVES,
+    FOLDS,
+    REGRESSOR,
+    TIED,
+    X,
+    Y,
+    draw,
+    folds_of,
+    legend_of,
+    lines_of,
+)  # fmt: skip
+
+BAD = {"pos_label": "bad"}
+
+
+def test_the_stored_curves_are_those_of_the_functions():
+    gain, lift, ks, roc = (
+        draw(kind, scores=TIED)
+        for kind in (ek.GainDisplay, ek.LiftDisplay, ek.KSDisplay, ek.RocDisplay)
+    )
+    assert_array_equal([gain.fractions, gain.gain], ek.gain_curve(Y, TIED, **BAD)[:2])
+    assert_array_equal([lift.fractions, lift.lift], ek.lift_curve(Y, TIED, **BAD)[:2])
+    assert_array_equal([ks.fractions, ks.tpr, ks.fpr, ks.thresholds], ek.ks_curve(Y, TIED, **BAD))
+    assert_allclose([roc.fpr, roc.tpr], roc_curve(Y, TIED, drop_intermediate=False, **BAD)[:2])
+    assert_allclose(lift.bin_lift, ek.gains_table(Y, TIED, 5, **BAD)["bin_lift"])
+    assert_allclose([bar.get_height() for bar in lift.ax_.patches], lift.bin_lift)
+
+
+def test_a_tie_group_is_one_straight_step_with_the_lift_that_follows():
+    y, scores = [1, 1, 0, 0, 1, 0, 0, 0, 0, 0], [2] * 2 + [1] * 8
+    gain = ek.GainDisplay.from_predictions(y, scores)
+    assert_allclose(gain.line_.get_xydata(), [[0, 0], [0.2, 2 / 3], [1, 1]])
+    lift = ek.LiftDisplay.from_predictions(y, scores)
+    for fraction in (0.01, 0.1, 0.2, 0.27, 0.5, 0.93):
+        drawn = np.interp(fraction, *lift.line_.get_data())
+        assert drawn == pytest.approx(ek.lift_score(y, scores, fraction=fraction), rel=1e-4)
+
+
+@pytest.mark.parametrize("kind", CURVES)
+def test_equal_scores_still_give_a_visible_line(kind):
+    for line in lines_of(draw(kind, scores=np.full(len(Y), 0.3))):
+        assert np.ptp(line.get_xdata()) > 0
+
+
+@pytest.mark.parametrize("x_axis", ["score", "fraction"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_marked_gap_is_the_ks(x_axis, sign):
+    display = draw(ek.KSDisplay, scores=sign * TIED, x_axis=x_axis)
+    (bar,) = (line for line in display.ax_.lines if line.get_marker() == "o")
+    assert np.ptp(bar.get_ydata()) == pytest.approx(ek.ks_score(Y, TIED, **BAD))
+    assert bar.get_xdata()[0] == (
+        display.ks_threshold if x_axis == "score" else display.ks_fraction
+    )
+
+
+def test_between_two_scores_a_metric_has_its_value_at_the_higher():
+    display = draw(ek.ThresholdDisplay, scores=TIED, metrics=["fbeta"], beta=2)
+    x, y = display.line_.get_path().vertices.T
+    for threshold in (0.05, 0.32, 0.68):
+        labels = np.where(threshold <= TIED, "bad", "good")
+        assert np.interp(threshold, x, y) == pytest.approx(ek.fbeta_score(Y, labels, beta=2, **BAD))
+
+
+def test_threshold_refuses_what_it_cannot_draw():
+    with pytest.raises(ValueError, match="not a number computed from predicted labels"):
+        draw(ek.ThresholdDisplay, metrics="roc_auc")
+    with pytest.raises(ValueError, match="pass pos_label"):
+        draw(ek.ThresholdDisplay, pos_label=None)
+    with pytest.raises(ValueError, match="metrics must be"):
+        draw(ek.ThresholdDisplay, metrics=[])
+
+
+def test_amounts_per_row_follow_their_rows_into_the_folds():
+    display = ek.ProfitDisplay.from_cv_results(FOLDS, X, Y, tp_value=AMOUNTS, fp_value=-9, **BAD)
+    model, rows = FOLDS["estimator"][1], FOLDS["indices"]["test"][1]
+    scores, prices = model.predict_proba(X[rows])[:, 0], {"tp_value": AMOUNTS[rows], "fp_value": -9}
+    assert display.max_profit[1] == ek.max_profit_score(Y[rows], scores, **prices, **BAD)
+    with pytest.raises(ValueError, match="tp_value has 10 rows"):
+        ek.ProfitDisplay.from_cv_results(FOLDS, X, Y, tp_value=AMOUNTS[:10], **BAD)
+
+
+@pytest.mark.parametrize("x_axis", ["score", "fraction"])
+def test_where_no_cut_makes_money_nobody_is_selected(x_axis):
+    display = draw(ek.ProfitDisplay, tp_value=-1, x_axis=x_axis)
+    assert (display.max_profit, display.best_fraction, display.best_threshold) == (0, 0, np.inf)
+    assert "Select nobody" in legend_of(display)
+    assert np.isfinite(display.ax_.get_xlim()).all()
+
+
+def test_lorenz_curves():
+    values = ek.LorenzDisplay.from_values([3, 1, 0, 4])
+    assert_allclose(values.line_.get_ydata(), [0, 0, 1 / 8, 4 / 8, 1])
+    assert "Equality" in legend_of(values)
+    results = folds_of(REGRESSOR, AMOUNTS)
+    folds = ek.LorenzDisplay.from_cv_results(results, X, AMOUNTS)
+    model, rows = results["estimator"][2], results["indices"]["test"][2]
+    assert folds.gini[2] == ek.normalized_gini_score(AMOUNTS[rows], model.predict(X[rows]))
+    with pytest.raises(ValueError, match="constant"):
+        ek.LorenzDisplay.from_predictions([2, 2, 2], [1, 2, 3])
+
+
+@pytest.mark.parametrize("kind", [ek.GainDisplay, ek.LiftDisplay, ek.RocDisplay, ek.LorenzDisplay])
+def test_a_band_surrounds_its_curve_and_widens_with_the_confidence(kind):
+    y, options = (AMOUNTS, {}) if kind is ek.LorenzDisplay else (Y, BAD)
+    wide, narrow = (
+        kind.from_predictions(y, TIED, confidence=level, n_resamples=200, random_state=0, **options)
+        for level in (0.95, 0.5)
+    )
+    height = np.interp(wide.band.x, *wide.line_.get_data())
+    assert np.all((wide.band.low <= height + 1e-4) & (height <= wide.band.high + 1e-4))
+    assert np.all((wide.band.low <= narrow.band.low) & (narrow.band.high <= wide.band.high))
+    assert np.mean(wide.band.high - wide.band.low) > 2 * np.mean(narrow.band.high - narrow.band.low)
+    assert "95% pointwise band" in legend_of(wide)
+
+
+@pytest.mark.parametrize("kind", CURVES)
+def test_thinning_makes_no_visible_change(kind, monkeypatch):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=40_000)
+    y = np.where(scores + rng.normal(size=len(scores)) > 1, "bad", "good")
+    thinned = draw(kind, y, scores)
+    assert max(len(line.get_xdata()) for line in lines_of(thinned)) <= 10_000
+    monkeypatch.setattr("sk_evalkit.displays._curve.COLUMNS", len(y))
+    whole = draw(kind, y, scores)
+    assert len(lines_of(whole)[0].get_xdata()) > 39_000
+    assert legend_of(thinned) == legend_of(whole)
+    for few, many in zip(lines_of(thinned), lines_of(whole), strict=True):
+        drawn = few.get_transform().transform_path(few.get_path()).interpolated(40).vertices
+        points = many.get_transform().transform(many.get_xydata())
+        assert KDTree(drawn).query(points)[0].max() < 0.5  # pixels
+
+
+def test_thinning_keeps_a_spike():
+    y = np.zeros(100_000)
+    y[[31_416, 31_420]] = 5, -7
+    thinned = Curve(np.arange(len(y), dtype=float), y).thinned()
+    assert (thinned.y.min(), thinned.y.max()) == (-7, 5)
+
+
+def test_a_mean_of_roc_curves_runs_from_corner_to_corner():
+    steep = Curve(np.array([0.0, 0, 1]), np.array([0.0, 1, 1]))
+    mean = mean_of([steep, Curve(np.array([0.0, 1]), np.array([0.0, 1]))])
+    assert (mean.y[0], mean.y[1], mean.y[-1]) == (0, 0.5, 1)

@@ -1,0 +1,111 @@
+"""Legends, text and colours."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+import sk_evalkit as ek
+from sk_evalkit.displays._text import number, score, spread
+from tests.displays.charts import (
+    AMOUNTS,
+    CURVES,
+    SCORES,
+    TIED,
+    X,
+    Y,
+    covered_by_legend,
+    draw,
+    legend_of,
+    pixels,
+    text_of,
+)  # fmt: skip
+
+HOSTILE = ["_private", r"$\frac{ from $5", "a very long name " * 30]
+
+
+@pytest.mark.parametrize("kind", CURVES)
+@pytest.mark.parametrize(
+    ("layout", "models"), [("constrained", [SCORES]), (None, [SCORES, TIED, 1 - SCORES])]
+)
+def test_no_legend_covers_a_curve(kind, layout, models):
+    _, ax = plt.subplots(figsize=(5, 4), layout=layout)
+    for scores in models:
+        draw(kind, scores=scores, name="GradientBoostingClassifier", ax=ax)
+    assert covered_by_legend(ax) == 0
+
+
+@pytest.mark.parametrize("n_rows", [2000, 20_000])
+def test_no_legend_covers_a_point(n_rows):
+    actual, predicted = np.random.default_rng(0).random((2, n_rows))
+    assert covered_by_legend(ek.ResidualDisplay.from_predictions(actual, predicted).ax_) == 0
+
+
+def test_many_classes_stay_apart_and_uncovered():
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 20
+    display = ek.RocDisplay.from_predictions(y, np.eye(20)[y] + rng.normal(size=(400, 20)))
+    assert len({(line.get_color(), line.get_linestyle()) for line in display.line_}) == 20
+    assert covered_by_legend(display.ax_) == 0
+
+
+def named_charts(text):
+    y = np.where(Y == "bad", text, "good")
+    yield draw(ek.KSDisplay, y, name=text, pos_label=text)
+    yield ek.ConfusionDisplay.from_predictions(y, y[::-1], name=text)
+    yield ek.ResidualDisplay.from_predictions(AMOUNTS, AMOUNTS[::-1], name=text)
+    yield ek.SilhouetteDisplay.from_predictions(X, y, name=text)
+    yield ek.ScoreDisplay.from_cv_results({text: {f"test_{text}": [1, 2]}})
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("text", HOSTILE, ids=["underscore", "dollars", "long"])
+def test_names_stay_text_and_inside_the_figure(text):
+    for display in named_charts(text):
+        box = display.ax_.get_tightbbox()
+        assert text[:6].replace("$", r"\$") in text_of(display)
+        assert box.x0 >= 0
+        assert box.y0 >= 0
+        assert box.x1 <= display.figure_.bbox.x1
+
+
+def test_an_underscore_survives_an_overlay():
+    first = draw(ek.GainDisplay, name="_first")
+    assert legend_of(draw(ek.GainDisplay, ax=first.ax_))[0].startswith("_first")
+
+
+def test_colours_follow_the_style():
+    with plt.style.context("dark_background"):
+        display = draw(ek.GainDisplay)
+        assert display.line_.get_color() == plt.rcParams["axes.prop_cycle"].by_key()["color"][0]
+        assert display.chance_level_.get_color() == "white"
+        matrix = ek.ConfusionDisplay.from_predictions(Y, Y)
+        assert [text.get_color() for text in matrix.text_[0]] == ["black", "white"]
+        assert np.median(pixels(matrix.figure_)) < 40
+
+
+def test_drawing_in_a_subfigure():
+    figure = plt.figure(figsize=(10, 4), layout="constrained")
+    display = draw(ek.GainDisplay, ax=figure.subfigures(1, 2)[1].subplots())
+    assert covered_by_legend(display.ax_) == 0
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (number(1234567.8), "1,234,568"),
+        (number(999.7), "1,000"),
+        (number(0.5), "0.500"),
+        (number(-0.0), "0"),
+        (number(np.nan), "n/a"),
+        (score(0.999912), "0.999912"),
+        (score(0.3), "0.3"),
+        (score(2 / 3), "0.666"),
+        (score(-1234.56), "-1,234.6"),
+        (spread([54.701, 54.703], number), "54.702 ± 0.001"),
+        (spread([10.5, 12.5], number), "11.5 ± 1.4"),
+        (spread([0.5, 1.5], number), "1.00 ± 0.71"),
+        (spread([5.0e4, 5.2e4], number), "51,000 ± 1,414"),
+    ],
+)
+def test_how_numbers_are_written(written, expected):
+    assert written == expected
