@@ -90,6 +90,8 @@ from sk_evalkit.metrics.relative_errors import (
     weighted_absolute_percentage_error,
 )
 from sk_evalkit.metrics.stability import population_stability_index
+from sk_evalkit.report.evaluation import Evaluation, evaluate
+from sk_evalkit.report.summary import summarize
 from sk_evalkit.scoring.names import get_scorer, get_scorer_names, get_scorers
 from sk_evalkit.scoring.scorer import Scorer
 from sk_evalkit.selection.elbow import find_elbow, refit_elbow
@@ -102,6 +104,7 @@ __all__ = [
     "Comparison",
     "ConfusionDisplay",
     "ElbowDisplay",
+    "Evaluation",
     "GainDisplay",
     "GapResult",
     "Interval",
@@ -132,6 +135,7 @@ __all__ = [
     "confusion_matrix",
     "davies_bouldin_score",
     "dunn_score",
+    "evaluate",
     "expected_calibration_error",
     "f1_score",
     "false_negative_rate",
@@ -188,6 +192,7 @@ __all__ = [
     "silhouette_samples",
     "silhouette_score",
     "specificity_score",
+    "summarize",
     "symmetric_mean_absolute_percentage_error",
     "true_negatives",
     "true_positives",

@@ -51,6 +51,9 @@ class Metric:
     defaults: Mapping[str, Any]
     options: Mapping[str, Any] = field(default_factory=dict)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(lookup, self.function, **self.options), ()
+
     @property
     def statistic(self) -> Any:
         """The class of the statistic that the formula takes."""

@@ -1,6 +1,6 @@
 """Which candidates of a search are really worse than the best."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import special
@@ -67,20 +67,14 @@ def compare_candidates(
     share("", one=False).check("confidence", confidence)
     scores = SearchScores.from_search(search, metric)
     best, candidates = scores.best(), scores.finalists
-    folds = scores.name.sign * scores.folds()
+    folds = scores.name.restore(scores.folds())
     n_folds = folds.shape[1]
     if n_folds < 2:
         raise ValueError("Comparing candidates needs at least two folds, but the search has one.")
     ratio = _ratio_of(search) if test_train_ratio is None else test_train_ratio
     _RATIO.check("test_train_ratio", ratio)
 
-    with np.errstate(invalid="ignore", divide="ignore"):
-        differences = folds[candidates] - folds[best]
-        difference = differences.mean(axis=1)
-        error = np.sqrt((1 / n_folds + ratio) * differences.var(axis=1, ddof=1))
-        same = np.abs(difference) <= 1e-13 * np.abs(folds[best]).max()
-        statistic = np.where(same, 0.0, difference / error)
-    pvalue = 2 * special.stdtr(n_folds - 1, -np.abs(statistic))
+    difference, error, statistic, pvalue = corrected_t_test(folds[candidates], folds[best], ratio)
     half = special.stdtrit(n_folds - 1, (1 + confidence) / 2) * error
     tested = (candidates != best) & ~np.isnan(pvalue)
     adjusted = pvalue.copy()
@@ -99,6 +93,18 @@ def compare_candidates(
         pvalue_holm=adjusted,
     )
     return table.loc[[index for index in scores.ranked() if index in candidates]]
+
+
+def corrected_t_test(folds: Floats, reference: Floats, ratio: float) -> tuple[Any, Any, Any, Any]:
+    """Return the mean difference over the last axis, its standard error, t and the p-value."""
+    n_folds = len(reference)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        differences = folds - reference
+        difference = differences.mean(axis=-1)
+        error = np.sqrt((1 / n_folds + ratio) * differences.var(axis=-1, ddof=1))
+        same = np.abs(difference) <= 1e-13 * np.abs(reference).max()
+        statistic = np.where(same, 0.0, difference / error)
+    return difference, error, statistic, 2 * special.stdtr(n_folds - 1, -np.abs(statistic))
 
 
 def _holm(pvalues: Floats) -> Floats:

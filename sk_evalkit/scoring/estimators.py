@@ -2,10 +2,14 @@
 
 from typing import Any
 
+from sklearn import get_config
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_selection import RFE
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
 
 from sk_evalkit._typing import Estimator
 
@@ -71,3 +75,32 @@ def distance_of(clusterer: Estimator) -> dict[str, Any]:
         if parameters == {"p": 2}:
             metric, parameters = "euclidean", {}
     return {"metric": metric, "metric_params": parameters or None}
+
+
+def task_of(estimator: Estimator) -> str:
+    """Tell "classification", "regression" and "clustering" apart."""
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise ValueError(f"estimator must be an estimator instance, got {estimator!r}.")
+    kind = str(get_tags(estimator).estimator_type).lower()
+    if kind in ("classifier", "regressor"):
+        return "classification" if kind == "classifier" else "regression"
+    # Mixture models cluster, but are tagged as density estimators.
+    if kind == "clusterer" or kind.startswith("density"):
+        return "clustering"
+    raise ValueError(f"{type(estimator).__name__} is not a classifier, regressor or clusterer.")
+
+
+def weight_argument(estimator: Estimator) -> str | None:
+    """Name the argument by which `fit` takes weights, or return None if it takes none."""
+    if has_fit_parameter(estimator, "sample_weight"):
+        return "sample_weight"
+    if get_config()["enable_metadata_routing"]:
+        routed = get_routing_for_object(estimator).consumes("fit", ["sample_weight"])
+        return "sample_weight" if routed else None
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        inner = weight_argument(last)
+        return inner and f"{name}__{inner}"
+    if isinstance(estimator, TransformedTargetRegressor):
+        return weight_argument(estimator.regressor) if estimator.regressor else "sample_weight"
+    return weight_argument(estimator.estimator) if hasattr(estimator, "refit") else None

@@ -41,6 +41,10 @@ class Fold:
         self.y = y
         self._cache: dict[Hashable, tuple[Any, Any]] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The cache goes by ids, which mean nothing in another process.
+        return Fold, (self.estimator, self.X, self.y)
+
     def _once(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         """Call a function, unless it has had the very same arguments before."""
         values = (*arguments, *options.values())
@@ -63,6 +67,11 @@ class Fold:
     def truth(self) -> Labels:
         """The encoded true labels."""
         return as_classes(self.y, "y_true")
+
+    @cached_property
+    def predicted(self) -> Labels:
+        """The encoded predicted labels."""
+        return as_classes(self.response(self.method_among(("predict",))), "y_pred")
 
     @cached_property
     def model_classes(self) -> list[Any]:
@@ -153,10 +162,7 @@ class Fold:
         if response == "labels":
             if metric.option("average") == "binary":
                 self._check_pos_label(pos_label, self.model_classes)
-            predicted = self._once(
-                as_classes, self.response(self.method_among(("predict",))), "y_pred"
-            )
-            return self.truth, predicted, {"model_classes": self.model_classes}
+            return self.truth, self.predicted, {"model_classes": self.model_classes}
         key = (response_methods(metric), pos_label)
         if key not in self._cache:
             self._cache[key] = self.class_scores(*key)

@@ -111,18 +111,27 @@ class Scorer(ScorerHooks):
         return score, f"The scorer returns {score:g}, and the mean over folds is pulled toward it."
 
 
+def check_one_number(metric: Metric) -> None:
+    """Refuse options with which a metric would not give one number for an estimator."""
+    for name in metric.defaults.keys() - {"n_features"}:
+        if metric.option(name) is REQUIRED:
+            raise ValueError(f"{metric.name} needs the option {name}.")
+    if (
+        metric.options.get("average", "") is None
+        or str(metric.option("multioutput")) == "raw_values"
+    ):
+        raise ValueError(
+            f"{metric.name} must give one number here: it cannot take average=None or "
+            "multioutput='raw_values'."
+        )
+
+
 def _check_options(metric: Metric, options: dict[str, Any]) -> None:
     """Refuse now what a search would turn into NaN."""
     for name in options.keys() - scorer_options(metric):
         reason = " It reads the estimator's classes_." if name == "labels" else ""
         raise ValueError(f"The {metric.name} scorer has no option {name!r}.{reason}")
-    for name in metric.defaults.keys() - {"n_features"}:
-        if metric.option(name) is REQUIRED:
-            raise ValueError(f"The {metric.name} scorer needs the option {name}.")
-    if options.get("average", "") is None or str(options.get("multioutput")) == "raw_values":
-        raise ValueError(
-            "A scorer returns one number: it cannot take average=None or multioutput='raw_values'."
-        )
+    check_one_number(metric)
     for name in VALUES:
         if np.ndim(options.get(name, 0)):
             raise ValueError(

@@ -46,6 +46,12 @@ class ScoreName:
             return cls(f"abs_{name}", f"|{metric.label}|", sign)
         return cls(name, metric.label, sign)
 
+    def restore(self, scores: Any) -> Floats:
+        """Give stored scores the metric's own sign. A loss that was never negated keeps its own."""
+        values = np.asarray(scores, dtype=np.float64)
+        is_loss = (found := _find_quietly(self.name)) and found.sign < 0
+        return values if is_loss and (values > 0).any() else self.sign * values + 0.0
+
 
 def _find_quietly(name: str) -> Any:
     try:
@@ -153,7 +159,7 @@ class SearchScores:
 
     def summary(self) -> tuple[Floats, Floats]:
         """Return each candidate's mean and standard deviation, in the metric's own sign."""
-        return mean_and_spread(self.name.sign * self.folds())
+        return mean_and_spread(self.name.restore(self.folds()))
 
     def ranked(self) -> Ints:
         """Order the candidates from best to worst, with later rounds first and failures last."""

@@ -4,6 +4,7 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,24 +19,31 @@ class Case:
     memory_limit: float | None = None  # bytes
 
 
+class Timed(NamedTuple):
+    """The result of a call that times itself, to leave out some of its work."""
+
+    result: object
+    seconds: float
+
+
+def timed(call):
+    start = time.perf_counter()
+    result = call()
+    return result if isinstance(result, Timed) else Timed(result, time.perf_counter() - start)
+
+
 def best_times(calls, budget=1.0):
     """Alternate the calls, and return each one's result and best time."""
-    results, best = [], []
-    for call in calls:
-        start = time.perf_counter()
-        results.append(call())
-        best.append(time.perf_counter() - start)
+    results, best = map(list, zip(*map(timed, calls), strict=True))
     spent = list(best)
     for round_ in range(200):
         for index, call in enumerate(calls):
-            if spent[index] < budget or (round_ < 2 and best[index] < 3):
+            if spent[index] < budget or (round_ < 2 and best[index] < 2):
                 # As in timeit, a very short call is repeated, so that both sides run warm.
                 for _ in range(5 if best[index] < 0.003 else 1):
-                    start = time.perf_counter()
-                    call()
-                    elapsed = time.perf_counter() - start
-                    best[index] = min(best[index], elapsed)
-                    spent[index] += elapsed
+                    seconds = timed(call).seconds
+                    best[index] = min(best[index], seconds)
+                    spent[index] += seconds
     return results, best
 
 

@@ -1,0 +1,243 @@
+import pickle
+import re
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from pytest import approx  # noqa: PT013
+from sklearn import config_context
+from sklearn.cluster import DBSCAN, KMeans
+from sklearn.datasets import load_diabetes, load_iris, make_classification
+from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import FitFailedWarning, NotFittedError
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    LeaveOneOut,
+    cross_val_predict,
+    cross_validate,
+)
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+
+import sk_evalkit as ek
+
+X, CODES = make_classification(200, 5, weights=[0.7], flip_y=0.1, random_state=0)
+Y = np.array(["good", "bad"])[CODES]
+IRIS, DIABETES = load_iris(return_X_y=True), load_diabetes(return_X_y=True)
+TASKS = {
+    "binary": (LogisticRegression(), X, CODES),
+    "multiclass": (GaussianNB(), *IRIS),
+    "regression": (Ridge(0.1), *DIABETES),
+    "clustering": (GaussianMixture(3, random_state=0), IRIS[0], None),
+}
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_folds_equal_cross_validate(task):
+    model, X, y = TASKS[task]
+    cv = KFold(4, shuffle=True, random_state=0)
+    report = ek.evaluate(model, X, y, cv=cv)
+    expected = ek.summarize(cross_validate(model, X, y, cv=cv, scoring=ek.get_scorers(task)))
+    assert report.task == task
+    np.testing.assert_allclose(report.table[["value", "std"]], expected[["mean", "std"]])
+    assert report.table.index.tolist() == expected.index.tolist()
+    np.testing.assert_allclose(report.folds.mean(), expected["mean"])
+    assert report.plot().axes
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_held_out_equals_the_scorers(task):
+    model, X, y = TASKS[task]
+    report = ek.evaluate(model.fit(X, y), X, y, n_resamples=40)
+    for name, scorer in ek.get_scorers(task).items():
+        row = report.table.loc[name.removeprefix("neg_")]
+        assert row["value"] == approx(abs(scorer(model, X, y)))
+        assert task == "clustering" or row["low"] <= row["value"] <= row["high"]
+    assert repr(pickle.loads(pickle.dumps(report))) == repr(report)
+
+
+def test_baseline_and_intervals():
+    model, weights = GaussianNB().fit(X, Y), np.arange(200) % 3 + 1
+    options = {"sample_weight": weights, "groups": np.arange(200) // 2, "pos_label": "bad"}
+    table = ek.evaluate(
+        model, X, Y, metrics=["ks", "neg_log_loss", "accuracy", "lift@20%"], **options
+    ).table
+    prior = np.average(CODES, weights=weights)
+    entropy = -prior * np.log(prior) - (1 - prior) * np.log(1 - prior)
+    assert table["baseline"].to_dict() == approx(
+        {"ks": 0, "log_loss": entropy, "accuracy": 1 - prior, "lift@20%": 1}
+    )
+    interval = ek.confidence_interval(
+        "ks", Y, model.predict_proba(X)[:, 0], random_state=0, **options
+    )
+    assert table.loc["ks", ["low", "high"]].tolist() == approx([interval.low, interval.high])
+
+
+def test_each_method_is_called_once_per_fold():
+    calls = []
+
+    class Counting(GaussianNB):
+        def predict(self, X):
+            calls.append("predict")
+            return super().predict(X)
+
+        def predict_proba(self, X):
+            calls.append("predict_proba")
+            return super().predict_proba(X)
+
+    ek.evaluate(Counting(), X, CODES, cv=3).plot()
+    assert sorted(calls) == ["predict"] * 3 + ["predict_proba"] * 3
+
+
+def test_leave_one_out_is_pooled():
+    cv, rows = LeaveOneOut(), slice(30)
+    proba = cross_val_predict(GaussianNB(), X[rows], Y[rows], cv=cv, method="predict_proba")
+    table = ek.evaluate(GaussianNB(), X[rows], Y[rows], cv=cv, pos_label="bad").table
+    assert table.loc["roc_auc", "value"] == approx(ek.roc_auc_score(Y[rows], proba))
+    features, y = (part[rows] for part in DIABETES)
+    table = ek.evaluate(Ridge(), features, y, cv=cv).table
+    assert table.loc["r2", "value"] == approx(
+        ek.r2_score(y, cross_val_predict(Ridge(), features, y, cv=cv))
+    )
+
+
+def test_one_class_folds_are_left_out_and_reported():
+    order = np.append(np.flatnonzero(CODES == 0)[:50], np.arange(150))
+    report = ek.evaluate(GaussianNB(), X[order], CODES[order], cv=KFold(4))
+    assert report.table.loc[["roc_auc", "recall", "accuracy"], "folds"].tolist() == [3, 3, 4]
+    assert report.table.loc["roc_auc", "value"] == approx(report.folds["roc_auc"][1:].mean())
+    assert any(re.match("roc_auc.*1 of 4 folds.*one class", note) for note in report.notes)
+
+
+def test_a_class_that_training_lacked_is_pooled_rightly():
+    report = ek.evaluate(GaussianNB(), *IRIS, cv=KFold(3), metrics=["accuracy", "log_loss"])
+    assert report.table["pooled"].tolist() == approx([0, -np.log(np.finfo(float).eps)])
+
+
+def test_failed_fits():
+    order = np.argsort(CODES)
+    with pytest.warns(FitFailedWarning, match="1 of 2 fits failed"):
+        report = ek.evaluate(
+            LogisticRegression(), X[order], CODES[order], cv=KFold(2), metrics=["accuracy"]
+        )
+    assert report.table.loc["accuracy", "folds"] == 1
+    assert "The fit failed in fold 2 of 2" in repr(report)
+    with pytest.warns(FitFailedWarning):
+        report = ek.evaluate({"bad": LogisticRegression(C=-1), "ok": GaussianNB()}, X, CODES, cv=2)
+    assert report.table["value"]["bad"].isna().all()
+    assert report.plot().axes
+    with pytest.raises(ValueError, match="2 of 2 fits failed"):
+        ek.evaluate(LogisticRegression(C=-1), X, CODES, cv=2)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_weights_reach_the_fit(routing):
+    weights, splits = np.arange(200) % 3, [(np.arange(100), np.arange(100, 200))]
+    with config_context(enable_metadata_routing=routing):
+        last = GaussianNB().set_fit_request(sample_weight=True) if routing else GaussianNB()
+        report = ek.evaluate(make_pipeline(last), X, CODES, cv=splits, sample_weight=weights)
+    model = GaussianNB().fit(X[:100], CODES[:100], weights[:100])
+    expected = ek.log_loss(CODES[100:], model.predict_proba(X[100:]), sample_weight=weights[100:])
+    assert report.table.loc["log_loss", "value"] == approx(expected)
+    unweighted = ek.evaluate(KNeighborsClassifier(), X, CODES, cv=2, sample_weight=weights)
+    assert any("takes no weights" in note for note in unweighted.notes)
+
+
+def test_groups_do_not_leak():
+    rows, noise = np.arange(100).repeat(4), np.random.default_rng(0).integers(2, size=100)
+    rows = np.random.default_rng(0).permutation(rows)
+    report = ek.evaluate(KNeighborsClassifier(1), X[rows], noise[rows], cv=4, groups=rows)
+    assert report.table.loc["accuracy", "value"] < 0.7
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_models_side_by_side(frame):
+    models = {
+        "svm": LinearSVC(),
+        "search": GridSearchCV(GaussianNB(), {}, cv=2),
+        "none": DummyClassifier(),
+    }
+    data = frame({f"x{i}": column for i, column in enumerate(X.T)})
+    report = ek.evaluate(models, data, data["x0"] > 0, cv=3, n_jobs=2)
+    values = report.table["value"]
+    assert values.columns.tolist() == list(models)
+    assert values.loc["log_loss"].isna().tolist() == [True, False, False]
+    assert values["search"].tolist() == approx(
+        ek.evaluate(GaussianNB(), X, X[:, 0] > 0, cv=3).table["value"].tolist()
+    )
+    assert report.findings[0].startswith("svm leads search in AUC")
+
+
+def said(*arguments, **options):
+    return " ".join(ek.evaluate(*arguments, **options).findings)
+
+
+def test_findings():
+    rng = np.random.default_rng(0)
+    good = said(GaussianNB().fit(X, CODES), X, CODES)
+    assert "beats chance" in good
+    assert "majority" not in good
+    assert "no better than chance" in said(
+        GaussianNB().fit(X, rng.permutation(CODES)), rng.normal(size=X.shape), CODES
+    )
+    assert "worse than chance" in said(GaussianNB().fit(X, 1 - CODES), X, CODES)
+    assert "is no better than always predicting the majority" in said(
+        DummyClassifier(), X, CODES, cv=3
+    )
+
+    y = X[:, 0] + rng.normal(size=200)
+    assert "outliers" not in said(LinearRegression(), X, y, cv=3)
+    y[5] = 500
+    assert "outliers dominate" in said(LinearRegression(), X, y, cv=3)
+
+    for cloud in (rng.normal(size=(300, 2)), rng.normal(size=(300, 10))):
+        assert "no cluster structure" in said(KMeans(3, random_state=0).fit(cloud), cloud).lower()
+    assert "well separated" in said(DBSCAN(1).fit(IRIS[0]), IRIS[0])
+
+
+def test_too_few_positives_for_an_interval():
+    y = np.arange(200) < 2
+    report = ek.evaluate(GaussianNB().fit(X, CODES), X, y)
+    assert report.table["low"].notna()[["roc_auc", "accuracy"]].tolist() == [False, True]
+    assert any("Too few" in note for note in report.notes)
+
+
+def test_page_is_self_contained_and_names_stay_text(tmp_path):
+    hostile = "<script>alert('$x^$')</script>"
+    y = np.array(["é&", hostile])[CODES]
+    model = make_pipeline(StandardScaler(), GaussianNB()).fit(X, y)
+    report = ek.evaluate({hostile: model, "_b": model}, X, y, pos_label=hostile, n_resamples=40)
+    report.to_html(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<script" not in page + report._repr_html_()
+    assert "&lt;script&gt;" in page
+    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        ((GaussianNB(), X, Y), {"cv": 3}, "pos_label"),
+        ((GaussianNB(), X), {"cv": 3}, "y is None"),
+        ((GaussianNB(), X, Y[1:]), {"cv": 3}, "inconsistent lengths"),
+        ((GaussianNB(), X, CODES), {"cv": 3, "metrics": ["rmse"]}, "not a metric for this task"),
+        ((LinearSVC(), X, CODES), {"cv": 3, "metrics": ["log_loss"]}, "no predict_proba"),
+        (({"a": GaussianNB(), "b": Ridge()}, X, CODES), {"cv": 3}, "mix"),
+        ((StandardScaler(), X), {}, "not a classifier"),
+    ],
+)
+def test_errors(arguments, options, message):
+    with pytest.raises(ValueError, match=message):
+        ek.evaluate(*arguments, **options)
+
+
+def test_an_unfitted_model_needs_cv():
+    with pytest.raises(NotFittedError, match="cv=5"):
+        ek.evaluate(GaussianNB(), X, CODES)
