@@ -10,11 +10,19 @@ from sk_evalkit.displays._style import Axes
 BINS = 120
 
 
-def draw_density(ax: Axes, x: Floats, y: Floats, weights: Floats | None, color: Any) -> Any:
-    """Shade each bin by the logarithm of its weight, in one see-through colour."""
+def draw_density(
+    ax: Axes, x: Floats, y: Floats, weights: Floats | None, color: Any, *, square: bool
+) -> Any:
+    """Shade each bin by the logarithm of its weight, in one see-through colour.
+
+    With `square`, both axes get the same bins.
+    """
     from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgba
 
-    (columns, x_edges), (rows, y_edges) = _bin(ax.xaxis, x), _bin(ax.yaxis, y)
+    spans = np.array([[x.min(), x.max()], [y.min(), y.max()]])
+    if square:
+        spans[:] = spans.min(), spans.max()
+    (columns, x_edges), (rows, y_edges) = _bin(ax.xaxis, x, spans[0]), _bin(ax.yaxis, y, spans[1])
     totals = np.bincount(rows * BINS + columns, weights, BINS**2).reshape(BINS, BINS)
     ramp = LinearSegmentedColormap.from_list("density", [to_rgba(color, 0.22), to_rgba(color, 1)])
     shown = np.ma.masked_equal(totals, 0)
@@ -27,11 +35,10 @@ def draw_density(ax: Axes, x: Floats, y: Floats, weights: Floats | None, color: 
     return mesh
 
 
-def _bin(axis: Any, values: Floats) -> tuple[Ints, Floats]:
+def _bin(axis: Any, values: Floats, span: Floats) -> tuple[Ints, Floats]:
     """Return each value's bin and the edges, for bins that look equal on the axis's scale."""
     scale = axis.get_transform()
-    places = scale.transform(values)
-    low, high = places.min(), places.max()
+    places, (low, high) = scale.transform(values), scale.transform(span)
     if low == high:
         low, high = low + np.array([-0.01, 0.01]) * (abs(low) or 1)
     bins = ((places - low) * (BINS / (high - low))).astype(np.intp)

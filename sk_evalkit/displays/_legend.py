@@ -145,13 +145,18 @@ def _obstacles(ax: Axes) -> Iterator[Obstacle]:
         if isinstance(collection, PathCollection):
             yield points(collection.get_offsets())
         elif isinstance(collection, QuadMesh):
-            corners = np.asarray(collection.get_coordinates())[:-1, :-1]
-            yield points(corners[~np.ma.getmaskarray(np.ma.asarray(collection.get_array()))])
+            yield _filled_cells(ax, collection)
         else:
             for path in collection.get_paths():
                 yield collection.get_transform().transform_path(path).intersects_bbox
     for artist in (*ax.patches, *ax.texts):
         yield artist.get_window_extent().overlaps
+
+
+def _filled_cells(ax: Axes, mesh: Any) -> Obstacle:
+    corners, filled = mesh.get_coordinates(), ~np.ma.getmaskarray(mesh.get_array())
+    low, high = (ax.transData.transform(c[filled]) for c in (corners[:-1, :-1], corners[1:, 1:]))
+    return lambda box: ((low < box.max) & (high > box.min)).all(axis=1).any()
 
 
 def _place_outside(ax: Axes, size: float) -> None:

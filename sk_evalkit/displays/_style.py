@@ -30,14 +30,16 @@ def new_axes(n_panels: int, **options: Any) -> list[Axes]:
     return list(plt.subplots(1, n_panels, squeeze=False, **options)[1][0])
 
 
-def fit_left_margin(ax: Axes) -> None:
-    """Widen the margin for long tick labels. A layout engine would double the time to draw."""
+def fit_margins(ax: Axes) -> None:
+    """Widen the margins to hold the labels. A layout engine would double the time to draw."""
     figure = ax.figure.figure
     if figure.get_layout_engine() is None:
-        longest = max((len(label.get_text()) for label in ax.get_yticklabels()), default=0)
-        ems = 0.62 * longest + 1.3 * ax.get_ylabel().count("\n") + 3
-        left = ems * tick_font(ax.yaxis) / (72 * figure.get_figwidth())
-        figure.subplots_adjust(left=float(np.clip(left, figure.subplotpars.left, 0.6)))
+        ticks = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))
+        longest = max(map(len, ticks), default=0)
+        ems = np.array([0.62 * longest + 1.3 * ax.get_ylabel().count("\n") + 3, 3.6])
+        needed = ems * tick_font(ax.yaxis) / (72 * figure.get_size_inches())
+        left, bottom = np.clip(needed, [figure.subplotpars.left, figure.subplotpars.bottom], 0.6)
+        figure.subplots_adjust(left=left, bottom=bottom)
 
 
 def ink() -> Any:
@@ -54,7 +56,7 @@ def paper(ax: Axes) -> Floats:
     for color in map(to_rgba, (ax.get_facecolor(), ax.figure.figure.get_facecolor())):
         if color[3]:
             return np.array(color[:3])
-    return 1 - np.array(to_rgba(ink())[:3])
+    return np.array([1 - level for level in to_rgba(ink())[:3]])
 
 
 def tint(ax: Axes, color: Any, strength: Any) -> Floats:

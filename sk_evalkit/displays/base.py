@@ -19,7 +19,7 @@ from sk_evalkit.displays._style import (
     Axes,
     Line2D,
     Style,
-    fit_left_margin,
+    fit_margins,
     merged,
     new_axes,
     next_dash,
@@ -83,7 +83,7 @@ class Display:
     def _close(self, legend_place: str = "lower right") -> Self:
         """Make room for the labels in a figure of our own, and add the legend."""
         if self._owns_figure:
-            fit_left_margin(self.ax_)
+            fit_margins(self.ax_)
         place_legend(self.ax_, legend_place)
         return self
 
@@ -110,7 +110,9 @@ class Group(NamedTuple):
 
     def label(self, facts: str) -> str:
         """Write the legend entry."""
-        return f"{self.name} ({facts})" if self.name and facts else self.name or facts
+        if not self.name:
+            return facts[:1].upper() + facts[1:]
+        return f"{self.name} ({facts})" if facts else self.name
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -219,7 +221,9 @@ class CurveDisplay(Display):
         )
         groups: dict[Any, Group] = {}
         for place, (name, label, style) in enumerate(columns):
-            shown = [name, label if isinstance(self.pos_label, list) else None]
+            shown = [name]
+            if isinstance(self.pos_label, list):
+                shown.append(label if isinstance(label, str) else f"Class {label}")
             text = ", ".join(plain(word) for word in shown if word is not None)
             key = (name, label, place if isinstance(styles, Sequence) else None)
             groups.setdefault(key, Group(text, [], style)).members.append(place)

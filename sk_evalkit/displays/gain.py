@@ -7,7 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import lookup
-from sk_evalkit._typing import Estimator, Label
+from sk_evalkit._statistics.ranking import Steps
+from sk_evalkit._statistics.sorting import ends_of_runs
+from sk_evalkit._typing import Estimator, Floats, Label
+from sk_evalkit.decisions.curves import share_of
 from sk_evalkit.displays._band import Bands, Seed, draw_bands, measure_band
 from sk_evalkit.displays._curve import Curve
 from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
@@ -27,7 +30,8 @@ class GainDisplay(CurveDisplay):
     Parameters
     ----------
     fractions, gain : ndarray
-        The shares of rows and of positives selected, as `gain_curve` returns them.
+        The shares of rows and of positives selected: the points of `gain_curve`, without those
+        inside a level stretch.
     gini : float, default=None
         The Gini, for the legend.
     prevalence : float, default=None
@@ -139,9 +143,10 @@ class GainDisplay(CurveDisplay):
         random_state: Seed = None,
     ) -> dict[str, Any]:
         ranking = sample.ranking
+        fractions, gain = _corners(ranking.steps)
         return {
-            "fractions": sample.fractions(),
-            "gain": sample.tpr(),
+            "fractions": fractions,
+            "gain": gain,
             "gini": lookup("gini").value(ranking),
             "prevalence": float(ranking.positives / (ranking.positives + ranking.negatives)),
             "marked_fraction": fraction,
@@ -166,3 +171,15 @@ class GainDisplay(CurveDisplay):
         in_percent(self.ax_.xaxis)
         in_percent(self.ax_.yaxis)
         self._name_axes(ROWS, "Share of {} found")
+
+
+def _corners(steps: Steps) -> tuple[Floats, Floats]:
+    """Trace the curve through the foot and the top of each step, which the Gini needs anyway."""
+    found = np.r_[0, steps.tp].repeat(2)[:-1]
+    selected = found.copy()
+    selected[1::2] += steps.fp_above
+    selected[2::2] += steps.fp
+    distinct = ends_of_runs(selected)
+    return share_of(selected.compress(distinct), "rows"), share_of(
+        found.compress(distinct), "positives"
+    )

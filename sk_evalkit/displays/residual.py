@@ -207,7 +207,9 @@ class ResidualDisplay(
         key.set_color(style.get("color", key.get_color()))
         self.scatter_: Any
         if len(x) > MAX_POINTS:
-            self.scatter_ = draw_density(ax, x, y, self.sample_weight, key.get_color())
+            self.scatter_ = draw_density(
+                ax, x, y, self.sample_weight, key.get_color(), square=shows_actual
+            )
             shaded_key(ax, "Stronger colour: more rows")
         else:
             self.scatter_ = ax.scatter(x, y, **self._point_style() | style)

@@ -215,7 +215,9 @@ class ScoreDisplay(
         shown = sorted(shown, key=places.__getitem__)
         x = np.array([places[index] for index in shown], dtype=np.float64)
         means, spreads = self.means[shown], _deviations([self.scores[index] for index in shown])
-        label = entry(titled(self._name, "Mean ± sd of the folds" if spreads.any() else "Score"))
+        label = entry(
+            titled(self._name, "Mean ± sd of the folds") if spreads.any() else self._name or ""
+        )
         defaults = {"marker": "o" if len(x) <= 40 else "", "markersize": 4, "label": label}
         (self.line_,) = ax.plot(x, means, **merged(defaults, style))
         color = self.line_.get_color()

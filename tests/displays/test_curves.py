@@ -13,7 +13,9 @@ from tests.displays.charts import (
     CURVES,
     FOLDS,
     REGRESSOR,
+    SCORES,
     TIED,
+    WEIGHTS,
     X,
     Y,
     draw,
@@ -25,12 +27,21 @@ from tests.displays.charts import (
 BAD = {"pos_label": "bad"}
 
 
-def test_the_stored_curves_are_those_of_the_functions():
-    gain, lift, ks, roc = (
-        draw(kind, scores=TIED)
-        for kind in (ek.GainDisplay, ek.LiftDisplay, ek.KSDisplay, ek.RocDisplay)
+@pytest.mark.parametrize("scores", [SCORES, TIED, -SCORES, -TIED, 0 * TIED])
+@pytest.mark.parametrize("weights", [None, WEIGHTS / 7])
+def test_the_gain_chart_has_the_corners_of_the_gain_curve(scores, weights):
+    display = draw(ek.GainDisplay, scores=scores, sample_weight=weights)
+    fractions, gain, _ = ek.gain_curve(Y, scores, sample_weight=weights, **BAD)
+    assert set(zip(display.fractions, display.gain, strict=True)) <= set(
+        zip(fractions, gain, strict=True)
     )
-    assert_array_equal([gain.fractions, gain.gain], ek.gain_curve(Y, TIED, **BAD)[:2])
+    assert_allclose(np.interp(fractions, display.fractions, display.gain), gain)
+
+
+def test_the_stored_curves_are_those_of_the_functions():
+    lift, ks, roc = (
+        draw(kind, scores=TIED) for kind in (ek.LiftDisplay, ek.KSDisplay, ek.RocDisplay)
+    )
     assert_array_equal([lift.fractions, lift.lift], ek.lift_curve(Y, TIED, **BAD)[:2])
     assert_array_equal([ks.fractions, ks.tpr, ks.fpr, ks.thresholds], ek.ks_curve(Y, TIED, **BAD))
     assert_allclose([roc.fpr, roc.tpr], roc_curve(Y, TIED, drop_intermediate=False, **BAD)[:2])
@@ -134,7 +145,7 @@ def test_thinning_makes_no_visible_change(kind, monkeypatch):
     assert max(len(line.get_xdata()) for line in lines_of(thinned)) <= 10_000
     monkeypatch.setattr("sk_evalkit.displays._curve.COLUMNS", len(y))
     whole = draw(kind, y, scores)
-    assert len(lines_of(whole)[0].get_xdata()) > 39_000
+    assert len(lines_of(whole)[0].get_xdata()) > 10_000
     assert legend_of(thinned) == legend_of(whole)
     for few, many in zip(lines_of(thinned), lines_of(whole), strict=True):
         drawn = few.get_transform().transform_path(few.get_path()).interpolated(40).vertices

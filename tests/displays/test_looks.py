@@ -40,6 +40,18 @@ def test_no_legend_covers_a_point(n_rows):
     assert covered_by_legend(ek.ResidualDisplay.from_predictions(actual, predicted).ax_) == 0
 
 
+def test_no_legend_covers_a_heat_map():
+    params = [{"a": a, "b": b} for a in (1, 2) for b in (1, 2)]
+    scores = list(np.arange(8.0).reshape(4, 2))
+    display = ek.ScoreDisplay(scores=scores, params=params, score_name="Fit").plot()
+    assert covered_by_legend(display.ax_) == 0
+
+
+def test_labels_fit_in_a_style_with_large_fonts():
+    with plt.style.context("fivethirtyeight"):
+        assert min(draw(ek.ProfitDisplay).ax_.get_tightbbox().p0) >= 0
+
+
 def test_many_classes_stay_apart_and_uncovered():
     rng = np.random.default_rng(0)
     y = np.arange(400) % 20

@@ -28,7 +28,7 @@ def gain(s, **w):
 def lift(s, **w):
     value = ek.lift_score(Y, s, fraction=0.15, **BAD, **w)
     display = ek.LiftDisplay.from_predictions(Y, s, fraction=0.15, **BAD, **w)
-    return display, [f"ift {value:.2f} at 15%"]
+    return display, [f"Lift {value:.2f} at 15%"]
 
 
 def roc(s, **w):
@@ -62,7 +62,7 @@ def threshold(s, **w):
 def profit(s, **w):
     best = ek.best_threshold("profit", Y, s, **PRICES, **BAD, **w)
     return ek.ProfitDisplay.from_predictions(Y, s, **PRICES, **BAD, **w), [
-        f"est {ek.max_profit_score(Y, s, **PRICES, **BAD, **w):,.0f}",
+        f"Best {ek.max_profit_score(Y, s, **PRICES, **BAD, **w):,.0f}",
         f"Top {best.fraction:.1%}, score ≥ {rounded_down(best.threshold)}",
     ]
 
@@ -93,7 +93,7 @@ def residual(s, **w):
 
 def lorenz(s, **w):
     value = ek.normalized_gini_score(AMOUNTS, s, **w)
-    return ek.LorenzDisplay.from_predictions(AMOUNTS, s, **w), [f"ormalised Gini {value:.3f}"]
+    return ek.LorenzDisplay.from_predictions(AMOUNTS, s, **w), [f"Normalised Gini {value:.3f}"]
 
 
 def inequality(s, **w):
