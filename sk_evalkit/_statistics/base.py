@@ -14,6 +14,9 @@ Response = Literal["labels", "scores", "probabilities", "values", "clusters"]
 # Numbers per block, so that the temporaries of a formula stay in the processor's cache.
 BLOCK_SIZE = 2**15
 
+# BLAS takes a dot product this short without starting threads.
+_SHORT = 2**13
+
 
 class Statistic(ABC):
     """A summary of data and predictions, computed once and shared by many metrics."""
@@ -80,4 +83,10 @@ def blocks(n_rows: int, width: int = 1) -> list[slice]:
 
 def dot(first: Array, second: Array) -> Any:
     """Sum products over the first axis, in one thread, as a parallel search needs."""
-    return np.einsum("i...,i...->...", first, second)
+    if first.ndim > 1 or second.ndim > 1:
+        return np.einsum("i...,i...->...", first, second)
+    if len(first) <= _SHORT:
+        return first.dot(second)
+    whole = len(first) - len(first) % _SHORT
+    pieces = np.vecdot(first[:whole].reshape(-1, _SHORT), second[:whole].reshape(-1, _SHORT))
+    return sum(pieces.tolist(), first[whole:].dot(second[whole:]))

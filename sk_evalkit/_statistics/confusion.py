@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sk_evalkit._statistics.base import Additive, one_hot
+from sk_evalkit._statistics.base import Additive, blocks, one_hot
 from sk_evalkit._typing import Bools, Floats, Ints, Label, Value
 from sk_evalkit._validation.arrays import as_weights, check_lengths, counted_rows
 from sk_evalkit._validation.labels import (
@@ -84,23 +84,24 @@ class Confusion(Additive):
         vars(confusion)["counts"] = Counts(right, missed[::-1], missed, right[::-1])
         return confusion
 
-    def _sum_by(self, classes: Ints, cells: Any) -> Floats:
-        """Add the chosen cells up by class."""
-        classes, totals = classes[cells], self.totals[cells]
-        if totals.ndim == 1:
-            sums = np.bincount(classes, totals, minlength=len(self.classes))
-            return sums.astype(np.float64, copy=False)
-        return np.asarray(one_hot(classes, len(self.classes), None).T @ totals)
+    def _sum_by(self, classes: Ints, wrong: Bools) -> tuple[Floats, Floats]:
+        """Add up the right cells, and the wrong ones, by class."""
+        places, size = 2 * classes + wrong, 2 * len(self.classes)
+        sums: Any
+        if self.totals.ndim == 1:
+            sums = np.bincount(places, self.totals, size)
+        else:
+            sums = one_hot(places, size, None).T @ self.totals
+        return sums[::2], sums[1::2]
 
     @cached_property
     def counts(self) -> Counts:
         """The four counts of each class against the rest."""
-        right = self.true == self.predicted
-        tp = self._sum_by(self.true, right)
-        fn = self._sum_by(self.true, ~right)
+        wrong = self.true != self.predicted
+        tp, fn = self._sum_by(self.true, wrong)
         if len(self.classes) == 2:
             return Counts(tp, fn[::-1], fn, tp[::-1])
-        fp = self._sum_by(self.predicted, ~right)
+        _, fp = self._sum_by(self.predicted, wrong)
         # Taken both ways, a count that should be zero is exactly zero despite rounding.
         actual, called = tp + fn, tp + fp
         tn = np.minimum(actual.sum(axis=0) - actual - fp, called.sum(axis=0) - called - fn)
@@ -204,13 +205,16 @@ def _count_pairs(true: Labels, predicted: Labels, weights: Floats | None) -> tup
     if height * width > 4 * len(true) + 100:
         # Most cells are empty: let each row be a cell of its own.
         return true.codes, predicted.codes, np.ones(len(true)) if weights is None else weights
+    table: Any
     if weights is None and height == width == 2:
         actual, called = np.count_nonzero(true.codes), np.count_nonzero(predicted.codes)
         both = np.count_nonzero(true.codes & predicted.codes)
         table = np.array([len(true) - actual - called + both, called - both, actual - both, both])
     else:
-        pairs = np.multiply(true.codes, width, dtype=np.intp)
-        pairs += predicted.codes
-        table = np.bincount(pairs, weights)
+        n_cells, table = height * width, 0
+        for rows in blocks(len(true)) if n_cells < 1000 else [slice(None)]:
+            pairs = np.multiply(true.codes[rows], width, dtype=np.intp)
+            pairs += predicted.codes[rows]
+            table = table + np.bincount(pairs, None if weights is None else weights[rows], n_cells)
     (occupied,) = table.nonzero()
     return *np.divmod(occupied, width), table[occupied]

@@ -35,7 +35,7 @@ class Lorenz(RowWeighted):
             self._sorts[perfect] = SortedScores(-(self.amounts if perfect else self.predicted))
         return self._sorts[perfect]
 
-    def _ordered(self, perfect: bool) -> tuple[Floats, Floats, Floats, Any]:
+    def _ordered(self, perfect: bool) -> tuple[Floats, Value, Floats, Any]:
         """Return sorted amounts, their weights, the running weight and the bounds of tie groups."""
         n_rows = self.n_rows
         # Rows that tie on their own amount may come in any order, so they need no grouping.
@@ -48,7 +48,7 @@ class Lorenz(RowWeighted):
             if not perfect and not rows.is_last.all():
                 bounds = group_bounds(rows.is_last)
         if self.weights is None:
-            return amounts, np.broadcast_to(1.0, n_rows), np.arange(n_rows + 1.0), bounds
+            return amounts, 1.0, np.arange(n_rows + 1.0), bounds
         weights = self.weights.take(rows.order, axis=0)
         amounts = amounts.reshape(n_rows, *(1,) * (weights.ndim - 1))
         return amounts, weights, running_total(weights), bounds
@@ -63,7 +63,9 @@ class Lorenz(RowWeighted):
         """Return twice the covariance of the amounts with their mid-rank, scaled to [0, 1]."""
         amounts, weights, weight, bounds = self._ordered(perfect)
         # Measured from one of the amounts, a constant gives exactly 0 and an offset costs nothing.
-        excess = (amounts - amounts[len(amounts) // 2]) * weights
+        excess = amounts - amounts[len(amounts) // 2]
+        if self.weights is not None:
+            excess = excess * weights
         if not isinstance(bounds, slice):
             excess, weight = np.add.reduceat(excess, bounds[:-1], axis=0), weight[bounds]
         ranks = weight[1:] + weight[:-1]

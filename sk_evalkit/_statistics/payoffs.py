@@ -24,19 +24,20 @@ def require_values(values: dict[str, Any]) -> None:
         raise ValueError(f"Profit needs a value other than 0 for one of {', '.join(VALUES)}.")
 
 
-def _worth(is_positive: Bools, values: dict[str, Any]) -> tuple[Floats, Floats]:
-    """Return each row's worth if it is selected, and if it is passed over."""
+def _earnings(is_positive: Bools, is_selected: Any, values: dict[str, Any]) -> Floats:
+    """Return what each row earns by its outcome."""
     require_values(values)
-    prices = []
-    for name in VALUES:
-        price = values.get(name, 0.0)
+    prices = [values.get(name, 0.0) for name in VALUES]
+    outcomes = 3 - 2 * np.int8(is_selected) - is_positive
+    earned: Floats = np.array([0.0 if np.ndim(price) else float(price) for price in prices])[
+        outcomes
+    ]
+    for outcome, (name, price) in enumerate(zip(VALUES, prices, strict=True)):
         if np.ndim(price):
-            price = as_column(price, name)
-            check_lengths(**{"y_true": is_positive, name: price})
-        prices.append(price)
-    tp, fp, fn, tn = prices
-    is_negative = ~is_positive
-    return 1.0 * tp * is_positive + fp * is_negative, 1.0 * fn * is_positive + tn * is_negative
+            amounts = as_column(price, name)
+            check_lengths(**{"y_true": is_positive, name: amounts})
+            earned += amounts * (outcomes == outcome)
+    return earned
 
 
 class Payoffs(RowSums):
@@ -59,9 +60,7 @@ class Payoffs(RowSums):
         true, predicted = as_classes(y_true, "y_true"), as_classes(y_pred, "y_pred")
         confusion = Confusion.read(true, predicted, sample_weight, model_classes)
         label = confusion.positive_class(pos_label).require()
-        selected, passed = _worth(true.mask(label), values)
-        is_selected = predicted.mask(label)
-        earned = selected * is_selected + passed * ~is_selected
+        earned = _earnings(true.mask(label), predicted.mask(label), values)
         weights = as_weights(sample_weight, len(true))
         rows = counted_rows(weights)
         return cls(None if weights is None else weights[rows], earned=earned[rows])
@@ -94,7 +93,8 @@ class ProfitCurve(RowWeighted):
         truth = as_classes(y_true, "y_true")
         data = read_class_scores(truth, y_score, sample_weight, labels, "y_score")
         ranking = Ranking.of(data, pos_label)
-        selected, passed = _worth(truth.mask(ranking.positive_class.require()), values)
+        is_positive = truth.mask(ranking.positive_class.require())
+        selected, passed = (_earnings(is_positive, choice, values) for choice in (True, False))
         return cls(ranking, selected[data.rows], passed[data.rows])
 
     @property

@@ -1,5 +1,6 @@
 """Positive and negative weight along sorted scores."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
@@ -123,27 +124,43 @@ class Ranking(Additive):
                 filled += len(members)
             totals.cumsum(out=totals)
         weighed = [counts.astype(np.int64, copy=False).view(np.float64) for counts in row_counts]
-        for counts, weights in zip(row_counts, weighed, strict=True):
-            for rows in blocks(len(counts)):
+        for rows in blocks(len(row_counts[0])):
+            for counts, weights in zip(row_counts, weighed, strict=True):
                 weights[rows] = counts[rows] if totals is None else totals.take(counts[rows])
         return weighed
 
-    def _count_groups(self) -> tuple[Ints, Ints]:
-        """Count all rows, and the positive ones, in the top 0, 1, ... groups of ties."""
+    def _groups(self) -> Iterator[tuple[Ints, Ints]]:
+        """Count the positives and negatives down to the end of each tie group, block by block.
+
+        Each block starts with the last counts of the one before, and the first with zeros.
+        """
         flags, is_last = self.pattern()
-        bounds = group_bounds(is_last)
-        positives = running_total(flags).astype(np.intp, copy=False)
-        return bounds, positives if len(bounds) == len(positives) else positives.take(bounds)
+        seen, positives, rows = 0, np.zeros(1, dtype=np.intp), np.zeros(1, dtype=np.intp)
+        for block in blocks(len(flags)):
+            running = flags[block].astype(np.intp).cumsum()
+            (ends,) = is_last[block].nonzero()
+            positives = np.concatenate([positives[-1:], running.take(ends) + seen])
+            rows = np.concatenate([rows[-1:], ends + (block.start + 1)])
+            seen += running[-1]
+            yield positives, rows - positives
+
+    def _count_groups(self) -> tuple[Ints, Ints]:
+        """Count the positives and the negatives in the top 0, 1, ... groups of ties."""
+        counts, filled = np.empty((2, np.count_nonzero(self.pattern()[1]) + 1), dtype=np.intp), 0
+        for positives, negatives in self._groups():
+            places = slice(filled, filled + len(positives))
+            counts[0, places], counts[1, places], filled = positives, negatives, places.stop - 1
+        return counts[0], counts[1]
 
     @cached_property
     def cuts(self) -> Cuts:
         """The weight selected at every distinct score."""
         sorted_scores = self._sort()
-        rows, positives = self._count_groups()
-        thresholds = sorted_scores.scores_at(rows - 1)
+        thresholds = sorted_scores.scores_at(group_bounds(sorted_scores.is_last) - 1)
         thresholds[0] = np.inf
-        rows -= positives
-        return Cuts(thresholds, *self._weigh(True, positives), *self._weigh(False, rows))
+        del sorted_scores
+        positives, negatives = self._count_groups()
+        return Cuts(thresholds, *self._weigh(True, positives), *self._weigh(False, negatives))
 
     @cached_property
     def steps(self) -> Steps:
@@ -158,11 +175,13 @@ class Ranking(Additive):
             (fp,) = self._weigh(False, negatives)
             fp_above = fp
         else:
-            rows, positives = self._count_groups()
-            rows -= positives
-            groups = np.flatnonzero(np.append(positives[1:] > positives[:-1], True))
-            fp, fp_above = self._weigh(False, rows.take(groups + 1, mode="clip"), rows.take(groups))
-            positives = np.append(positives.take(groups), positives[-1])
+            parts = []
+            for found, passed in self._groups():
+                (groups,) = (found[1:] > found[:-1]).nonzero()
+                parts.append((found.take(groups), passed[1:].take(groups), passed.take(groups)))
+            parts.append((found[[-1, -1]], passed[-1:], passed[-1:]))
+            positives, *counts = map(np.concatenate, zip(*parts, strict=True))
+            fp, fp_above = self._weigh(False, *counts)
         (tp,) = self._weigh(True, positives)
         return Steps(tp[1:] - tp[:-1], tp[1:], fp, fp_above)
 
@@ -200,7 +219,7 @@ class Ranking(Additive):
     def precisions(self) -> Floats:
         """Return the precision at each step, or 0 where a resample left nothing above it."""
         selected = self.steps.tp + self.steps.fp
-        selected += np.finfo(np.float64).tiny
+        selected += 1e-300
         return np.divide(self.steps.tp, selected, out=selected)
 
     def gain(self, fraction: Value) -> Value:
@@ -233,13 +252,13 @@ class Ranking(Additive):
         order, is_last = self.by_score.order, self.by_score.is_last
         flags = self.is_positive.take(order)
         self._pattern = flags, is_last
-        rows, positives = self._count_groups()
+        positives, negatives = self._count_groups()
         is_step = positives[1:] > positives[:-1]
         n_steps = np.count_nonzero(is_step) + 1
         step = running_total(is_step)[:-1].astype(np.intp, copy=False)
         sorted_cells = step + n_steps * is_step
         if not is_last.all():
-            sorted_cells = sorted_cells.repeat(np.diff(rows))
+            sorted_cells = sorted_cells.repeat(np.diff(positives + negatives))
         cells = np.empty(len(order), dtype=np.intp)
         cells[order] = sorted_cells + n_steps * flags
         return cells

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from sk_evalkit._statistics.base import RowWeighted
-from sk_evalkit._statistics.row_sums import RowSums, Term
+from sk_evalkit._statistics.row_sums import RowSums, Squared, Term
 from sk_evalkit._statistics.sorting import SortedScores
-from sk_evalkit._typing import Floats, Value
+from sk_evalkit._typing import Array, Floats, Value
 from sk_evalkit._validation.arrays import (
-    as_floats,
+    as_numbers,
     as_weights,
     check_lengths,
     finite_range,
@@ -28,15 +28,23 @@ class Residuals(RowSums):
 
     response = "values"
 
-    def __init__(self, true: Floats, predicted: Floats, weights: Floats | None) -> None:
-        super().__init__(weights, y_true=true, y_pred=predicted)
-        self.true = true
-        self.predicted = predicted
+    def _rows(self, rows: slice) -> list[Array]:
+        return [column[rows].astype(np.float64, copy=False) for column in self.columns.values()]
+
+    @cached_property
+    def true(self) -> Floats:
+        """The true values, all in float64."""
+        return self.columns["y_true"].astype(np.float64, copy=False)
+
+    @cached_property
+    def predicted(self) -> Floats:
+        """The predicted values, all in float64."""
+        return self.columns["y_pred"].astype(np.float64, copy=False)
 
     @classmethod
     def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> "Residuals":
         """Pair up the true and predicted values."""
-        true, predicted = as_floats(y_true, "y_true"), as_floats(y_pred, "y_pred")
+        true, predicted = as_numbers(y_true, "y_true"), as_numbers(y_pred, "y_pred")
         check_lengths(y_true=true, y_pred=predicted)
         if true.shape != predicted.shape:
             raise ValueError(
@@ -44,7 +52,8 @@ class Residuals(RowSums):
                 f"{true[:1].size} and {predicted[:1].size}."
             )
         weights = as_weights(sample_weight, len(true))
-        return cls(*keep_counted(weights, y_true=true, y_pred=predicted))
+        true, predicted, weights = keep_counted(weights, y_true=true, y_pred=predicted)
+        return cls(weights, y_true=true, y_pred=predicted)
 
     @cached_property
     def lowest(self) -> tuple[float, float]:
@@ -55,20 +64,16 @@ class Residuals(RowSums):
     def _deviations(self) -> tuple[Term, Term]:
         """The terms for a true value's distance from the mean, and for its square."""
         centre = mean = self.mean(_target)
-        if np.count_nonzero(self.true[0] == self.true[-1]):
+        if np.count_nonzero(self.columns["y_true"][0] == self.columns["y_true"][-1]):
             # The mean of a constant can round away from it.
             centre = np.clip(mean, self.true.min(axis=0), self.true.max(axis=0))
 
         def deviation(true: Floats, predicted: Floats) -> Floats:
             return true - centre
 
-        def squared_deviation(true: Floats, predicted: Floats) -> Floats:
-            distance = true - centre
-            return np.square(distance, out=distance)
-
         # Deviations sum to zero until a resample moves the mean, and they carry no offset.
         self._sums[deviation] = 0 * self._sums.pop(_target)
-        return deviation, squared_deviation
+        return deviation, Squared(deviation)
 
     def variance(self) -> Floats:
         """Return the variance of the true values, exactly zero for a constant."""

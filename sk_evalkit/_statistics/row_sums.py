@@ -1,7 +1,9 @@
 """Weighted sums of a term that is computed row by row."""
 
+import math
 from collections.abc import Callable
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +13,17 @@ from sk_evalkit._typing import Array, Floats, Value
 from sk_evalkit._validation.arrays import raise_not_finite
 
 Term = Callable[..., Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Squared:
+    """The square of a term, which can be summed without a pass to square it."""
+
+    root: Term
+
+    def __call__(self, *columns: Array) -> Array:
+        """Give the square for each row."""
+        return np.square(self.root(*columns))
 
 
 class RowSums(Additive):
@@ -24,22 +37,28 @@ class RowSums(Additive):
         self.weights = weights
         self.n_rows = len(next(iter(columns.values())))
         self.weight: Value = self.n_rows if weights is None else weights.sum()
+        self._blocks = blocks(self.n_rows, max(one.size for one in columns.values()) // self.n_rows)
         self._sums: dict[Term, Floats] = {}
+
+    def _rows(self, rows: slice) -> list[Array]:
+        """Return some rows of each column, as the terms take them."""
+        return [column[rows] for column in self.columns.values()]
 
     def sum(self, term: Term) -> Floats:
         """Sum ``term(*columns)`` over the rows, giving one number per column of the term."""
         if term not in self._sums:
-            columns = self.columns.values()
             total: Any = 0.0
-            for rows in blocks(self.n_rows, max(column[:1].size for column in columns)):
-                values = term(*[column[rows] for column in columns])
-                if self.weights is None:
-                    total += np.einsum("i...->...", values)
+            for rows in self._blocks:
+                if self.weights is not None:
+                    total += dot(self.weights[rows], term(*self._rows(rows)))
+                elif isinstance(term, Squared):
+                    root = term.root(*self._rows(rows))
+                    total += dot(root, root)
                 else:
-                    total += dot(self.weights[rows], values)
-            total = total.reshape(-1)
+                    total += np.einsum("i...->...", term(*self._rows(rows)))
+            total = np.array(total, ndmin=1)
             # A bad row spoils the total, so clean data needs no pass of its own.
-            if not np.isfinite(total).all():
+            if not all(map(math.isfinite, total.tolist())):
                 raise_not_finite(**self.columns)
             self._sums[term] = total
         return self._sums[term]
@@ -56,7 +75,7 @@ class RowSums(Additive):
     def contributions(self) -> Any:
         """Give each row's weight, and its weighted terms."""
         with np.errstate(all="ignore"):
-            terms = [term(*self.columns.values()) for term in self._sums]
+            terms = [term(*self._rows(slice(None))) for term in self._sums]
         table = np.column_stack([np.ones(self.n_rows), *terms])
         return table if self.weights is None else table * self.weights[:, None]
 

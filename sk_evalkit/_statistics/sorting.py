@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from sk_evalkit._statistics.base import blocks
+from sk_evalkit._statistics.threads import threaded_map
 from sk_evalkit._typing import Bools, Floats, Ints
 
 _MAX_KEY = 2**63 - 1
@@ -25,7 +26,7 @@ class SortedScores:
             for rows in blocks(n_rows):
                 # Non-negative floats order as their bits do.
                 keys[rows] |= ~(scores[rows] - lowest).view(np.int64) & (_MAX_KEY ^ row_bits)
-        keys.sort()
+        _sort(keys)
         alike = np.zeros(n_rows + 1, dtype=bool)
         for rows in blocks(n_rows - 1):
             np.less_equal(keys[1:][rows] ^ keys[:-1][rows], row_bits, out=alike[1:-1][rows])
@@ -35,8 +36,9 @@ class SortedScores:
         self._scores = scores
 
         # Alike keys are ties, or scores that differ only in the bits given up for the row number.
-        places = np.flatnonzero(alike[1:] | alike[:-1])
-        rows_there = keys.take(places)
+        is_few = 2 * np.count_nonzero(alike) < n_rows
+        places = np.flatnonzero(alike[1:] | alike[:-1]) if is_few else slice(None)
+        rows_there = keys[places]
         values = scores.take(rows_there)
         if clashes := np.count_nonzero(values[1:] > values[:-1]):
             nearly_sorted = 100 * clashes < len(values)
@@ -62,19 +64,17 @@ class SortedFlags:
         keys = np.empty(len(scores), dtype=np.int64)
         with np.errstate(under="raise"):
             for rows in blocks(len(scores)):
-                key = keys[rows]
-                np.multiply(scores[rows], -(0.5**self._exponent), out=key.view(np.float64))
-                # From sign and magnitude to two's complement, where the two zeros are one.
-                sign = key >> 63
-                key <<= 1
-                key ^= sign
-                key -= sign
-                key |= flags[rows]
-        keys.sort()
-        low_bits = keys.astype(np.int8)
-        low_bits &= 1
+                bits = (scores[rows] * 0.5**self._exponent).view(np.int64)
+                doubled, key = bits + bits, keys[rows]
+                if bounds[0] < 0:
+                    # From sign and magnitude to two's complement, where the two zeros are one.
+                    bits >>= 63
+                    doubled ^= bits
+                    doubled -= bits
+                np.subtract(flags[rows], doubled, out=key)
+        _sort(keys)
+        self.flags: Bools = (keys.astype(np.int8) & 1).view(bool)
         keys >>= 1
-        self.flags: Bools = low_bits.view(bool)
         self.is_last = ends_of_runs(keys)
         self._levels = keys
 
@@ -89,9 +89,29 @@ class SortedFlags:
         return scores
 
 
+def _sort(keys: Ints) -> None:
+    """Sort in place: by merging runs if the keys seem to be in order, else in halves if many."""
+    if len(keys) < 2**16:
+        keys.sort()
+    elif _is_monotone(keys[:100] >> 1) and _is_monotone(keys[:: len(keys) // 100]):
+        keys.sort(kind="stable")
+    else:
+        with threaded_map(8 * len(keys)) as spread:
+            parts = [keys]
+            if spread is not map:
+                keys.partition(len(keys) // 2)
+                parts = np.split(keys, [len(keys) // 2])
+            list(spread(np.ndarray.sort, parts))
+
+
+def _is_monotone(keys: Ints) -> bool:
+    return bool((keys[1:] > keys[:-1]).all() or (keys[1:] < keys[:-1]).all())
+
+
 def ends_of_runs(values: Floats | Ints) -> Bools:
     """Flag the last of each run of equal values."""
-    is_last = np.ones(len(values), dtype=bool)
+    is_last = np.empty(len(values), dtype=bool)
+    is_last[-1:] = True
     np.not_equal(values[1:], values[:-1], out=is_last[:-1])
     return is_last
 

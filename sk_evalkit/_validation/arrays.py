@@ -31,7 +31,14 @@ def as_array(values: Any, name: str) -> Array:
 
 def as_floats(values: Any, name: str) -> Floats:
     """Convert to float64. NaN is left to the caller, who finds it for free in a sum or range."""
+    return as_numbers(values, name).astype(np.float64, copy=False)
+
+
+def as_numbers(values: Any, name: str) -> Array:
+    """Convert to numbers, leaving narrower ones for the caller to widen block by block."""
     array = as_array(values, name)
+    if array.dtype.kind in "biuf":
+        return array
     if array.dtype.kind in "cmM":
         raise ValueError(f"{name} must hold real numbers, got dtype {array.dtype}.")
     try:

@@ -40,6 +40,8 @@ class Labels:
 
     def positions_in(self, classes: Sequence[Label]) -> Array:
         """Give the position of each of our classes in another list, or -1."""
+        if classes == self.classes:
+            return np.arange(len(classes))
         position = {label: index for index, label in enumerate(classes)}
         return np.array([position.get(label, -1) for label in self.classes], dtype=np.intp)
 
@@ -65,7 +67,9 @@ def as_labels(values: Any, name: str) -> Labels:
             f"{name} must be one column of labels, got shape {array.shape}. "
             "Multilabel, one-hot and multi-output input is not supported."
         )
-    if array.dtype.kind not in "biufOSUT":
+    if array.dtype.kind in "biu" and 0 <= np.bitwise_or.reduce(array) <= 1:
+        return _encode_bits(array)
+    if array.dtype.kind not in "iufOSUT":
         raise ValueError(f"{name} must hold numbers, booleans or text, got dtype {array.dtype}.")
     found, codes = _encode_pair(array) or _encode_many(array, name)
     if array.dtype.kind == "U" and "nan" in found:
@@ -76,6 +80,15 @@ def as_labels(values: Any, name: str) -> Labels:
     if classes != found:
         codes = Labels(found, codes).positions_in(classes).take(codes)
     return Labels(classes, codes)
+
+
+def _encode_bits(array: Array) -> Labels:
+    """Encode 0 and 1, or booleans, which are their own codes."""
+    codes = array.astype(np.int8)
+    ones, classes = np.count_nonzero(codes), [False, True] if array.dtype == bool else [0, 1]
+    if 0 < ones < len(codes):
+        return Labels(classes, codes)
+    return Labels([classes[codes[0]]], np.zeros_like(codes))
 
 
 def _encode_pair(array: Array) -> tuple[list[Any], Array] | None:

@@ -15,7 +15,9 @@ Multioutput = Literal["raw_values", "uniform_average"] | ArrayLike
 def combine(values: Value, multioutput: Multioutput) -> Value:
     """Average one value per output, or return them all."""
     if isinstance(multioutput, str):
-        return values if multioutput == "raw_values" else values.sum(axis=0) / len(values)
+        if multioutput == "raw_values":
+            return values
+        return values[0] if len(values) == 1 else values.mean(axis=0)
     weights = np.asarray(multioutput, dtype=np.float64)
     if len(weights) != len(values):
         raise ValueError(f"multioutput has {len(weights)} weights for {len(values)} outputs.")
@@ -27,7 +29,7 @@ def combine_defined(
     values: Value, defined: Value, multioutput: Multioutput, cause: str, no_skill: float
 ) -> Value:
     """Combine outputs of which `y_true` may leave some undefined."""
-    if defined.all():
+    if np.count_nonzero(defined) == defined.size:
         return combine(values, multioutput)
     value = combine(np.where(defined, values, np.nan), multioutput)
     if np.isnan(value).any():

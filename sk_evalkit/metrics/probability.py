@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.probability import Calibration, Probability
+from sk_evalkit._statistics.row_sums import Squared
 from sk_evalkit._typing import Array, Floats, Label, Value
 from sk_evalkit.metrics._families import PROBABILITY
 
@@ -53,19 +54,25 @@ def log_loss(
     return compute(log_loss, **locals())
 
 
-def _squared_miss(outcome: Array, proba: Floats) -> Floats:
-    """Sum the squared errors over all classes; a bare column stands for two."""
-    if proba.ndim == 1:
-        miss = proba - outcome
-        return np.asarray(2 * miss * miss)
+def _miss(outcome: Array, proba: Floats) -> Floats:
+    miss: Floats = proba - outcome
+    return miss
+
+
+_squared_miss = Squared(_miss)
+
+
+def _squared_misses(outcome: Array, proba: Floats) -> Value:
     miss = proba.copy()
     miss[np.arange(len(miss)), outcome] -= 1
-    return np.asarray(np.einsum("ij,ij->i", miss, miss))
+    return np.einsum("ij,ij->i", miss, miss)
 
 
 def _brier(rows: Probability, scale_by_half: bool | str) -> Value:
+    # A bare column stands for two classes that miss by the same amount.
+    total = 2 * rows.mean(_squared_miss) if rows.proba.ndim == 1 else rows.mean(_squared_misses)
     halve = rows.n_classes == 2 if scale_by_half == "auto" else scale_by_half
-    return rows.mean(_squared_miss)[0] / (2 if halve else 1)
+    return total[0] / (2 if halve else 1)
 
 
 @PROBABILITY.metric(

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.residuals import AbsoluteErrors, Residuals
+from sk_evalkit._statistics.row_sums import Squared
 from sk_evalkit._typing import Floats, Value
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.options import Parameter, flag, whole_number
@@ -31,9 +32,7 @@ def _error(true: Floats, predicted: Floats) -> Floats:
     return predicted - true
 
 
-def _squared_error(true: Floats, predicted: Floats) -> Floats:
-    error = predicted - true
-    return np.square(error, out=error)
+_squared_error = Squared(_error)
 
 
 def absolute_error(true: Floats, predicted: Floats) -> Floats:

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import sk_evalkit as ek
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.clusters.distances import BOOLEAN, NAMES, Euclidean
-from sk_evalkit._statistics.clusters.threads import thread_budget
+from sk_evalkit._statistics.threads import thread_budget
 from sk_evalkit._undefined import Undefined
 
 COMPARING = ["dunn", "silhouette", "calinski_harabasz", "davies_bouldin"]

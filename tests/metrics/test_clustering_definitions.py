@@ -12,7 +12,8 @@ from scipy.sparse import csr_matrix
 from scipy.spatial.distance import cdist, pdist
 
 import sk_evalkit as ek
-from sk_evalkit._statistics.clusters import layout, pruning, separation, threads
+from sk_evalkit._statistics import threads
+from sk_evalkit._statistics.clusters import layout, pruning, separation
 
 SEPARATIONS = ["single", "complete", "average", "centroid"]
 DIAMETERS = ["complete", "average", "centroid"]

@@ -18,7 +18,7 @@ from sk_evalkit._statistics.clusters.points import (
     sum_of_squares,
     take,
 )
-from sk_evalkit._statistics.clusters.threads import threaded_map
+from sk_evalkit._statistics.threads import threaded_map
 from sk_evalkit._typing import Floats, Ints
 
 

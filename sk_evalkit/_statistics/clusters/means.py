@@ -6,7 +6,7 @@ import numpy as np
 
 from sk_evalkit._statistics.clusters.distances import Rows, Space
 from sk_evalkit._statistics.clusters.layout import Group, Layout, cut
-from sk_evalkit._statistics.clusters.threads import threaded_map
+from sk_evalkit._statistics.threads import threaded_map
 from sk_evalkit._typing import Floats, Ints
 
 

@@ -7,7 +7,7 @@ from scipy.sparse import issparse
 
 from sk_evalkit._statistics.clusters.distances import Rows, Space, Tabulated
 from sk_evalkit._statistics.clusters.layout import cut
-from sk_evalkit._statistics.clusters.threads import threaded_map
+from sk_evalkit._statistics.threads import threaded_map
 from sk_evalkit._typing import Array, Floats, Ints
 from sk_evalkit._validation.arrays import as_array, as_floats, raise_not_finite
 

@@ -10,7 +10,7 @@ import numpy as np
 from sk_evalkit._statistics.clusters.centroids import Centroids
 from sk_evalkit._statistics.clusters.distances import Euclidean, Rows, Space, pick
 from sk_evalkit._statistics.clusters.layout import Layout
-from sk_evalkit._statistics.clusters.threads import threaded_map
+from sk_evalkit._statistics.threads import threaded_map
 from sk_evalkit._typing import Floats
 
 # A bound this close to the record is a tie, which duplicates would otherwise make quadratic.

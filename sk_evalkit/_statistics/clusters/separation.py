@@ -9,7 +9,7 @@ from sk_evalkit._statistics.clusters.distances import Space
 from sk_evalkit._statistics.clusters.layout import TILE, Layout, cut
 from sk_evalkit._statistics.clusters.pruning import ClusterPairs, near_rows
 from sk_evalkit._statistics.clusters.search import Balls, Record, Strip
-from sk_evalkit._statistics.clusters.threads import threaded_map
+from sk_evalkit._statistics.threads import threaded_map
 from sk_evalkit._typing import Floats, Ints
 
 

@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 Map: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
-# Below this many distances, starting threads costs more than they save.
+# Below this many numbers, starting threads costs more than they save.
 THREADED_SIZE = 2**21
 
 _controller = cache(ThreadpoolController)
@@ -31,7 +31,7 @@ def thread_budget() -> int:
 
 @contextmanager
 def threaded_map(size: float) -> Iterator[Map]:
-    """Provide a lazy, ordered `map` for work on about `size` distances."""
+    """Provide a lazy, ordered `map` for work on about `size` numbers."""
     n_threads = thread_budget() if size >= THREADED_SIZE else 1
     if n_threads == 1:
         yield map
