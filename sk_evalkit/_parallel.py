@@ -1,5 +1,7 @@
 """Run tasks on joblib's current backend, with a progress bar."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 

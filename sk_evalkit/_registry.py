@@ -3,6 +3,8 @@
 A metric's scorer, interval, report row, docs row and invariance tests all follow from its record.
 """
 
+from __future__ import annotations
+
 import inspect
 import re
 import warnings
@@ -25,10 +27,10 @@ Result = TypeVar("Result")
 
 REQUIRED = inspect.Parameter.empty
 
-METRICS: dict[str, "Metric"] = {}
+METRICS: dict[str, Metric] = {}
 """Every metric that has a scorer, under each of its names."""
 
-_BY_FUNCTION: dict[Callable[..., Any], "Metric"] = {}
+_BY_FUNCTION: dict[Callable[..., Any], Metric] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Metric:
 
     name: str
     title: str
-    family: "Family"
+    family: Family
     function: Callable[..., Any]
     formula: Callable[..., Value]
     best: Literal["high", "low", "zero"]
@@ -77,7 +79,7 @@ class Metric:
         """Return an option's chosen or default value, or None if the metric lacks it."""
         return self.options.get(name, self.defaults.get(name))
 
-    def bind(self, **options: Any) -> "Metric":
+    def bind(self, **options: Any) -> Metric:
         """Check options, and return the metric with them chosen."""
         chosen = dict(self.options)
         for name, value in options.items():
@@ -146,9 +148,7 @@ class Family:
     statistic: type[Statistic]
     parameters: Mapping[str, Parameter]
 
-    def adapted(
-        self, statistic: type[Statistic] | None = None, **parameters: Parameter
-    ) -> "Family":
+    def adapted(self, statistic: type[Statistic] | None = None, **parameters: Parameter) -> Family:
         """Return the family with another statistic, or with further parameters."""
         return Family(self.name, statistic or self.statistic, {**self.parameters, **parameters})
 

@@ -1,5 +1,7 @@
 """Type aliases shared by the package."""
 
+from __future__ import annotations
+
 from typing import Any, TypeAlias
 
 import numpy as np

@@ -1,5 +1,7 @@
 """How a formula says that it has no value for the data at hand."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 import numpy as np

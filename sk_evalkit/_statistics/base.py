@@ -1,5 +1,7 @@
 """What every statistic offers to metrics, scorers and resampling."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from copy import copy
 from typing import Any, ClassVar, Literal, Self
@@ -29,7 +31,7 @@ class Statistic(ABC):
 
     @classmethod
     @abstractmethod
-    def read(cls, first: Any, second: Any, sample_weight: Any = None, /) -> "Statistic":
+    def read(cls, first: Any, second: Any, sample_weight: Any = None, /) -> Statistic:
         """Validate a metric's two data arguments and its weights, and summarise them."""
 
 

@@ -4,6 +4,8 @@ The gain at a cut depends on the order of the rows near it, and otherwise only o
 lies above. A histogram finds those few rows and sums up the rest.
 """
 
+from __future__ import annotations
+
 import numpy as np
 
 from sk_evalkit._statistics.base import blocks

@@ -1,5 +1,7 @@
 """Weighted counts of true against predicted classes."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -48,7 +50,7 @@ class Confusion(Additive):
     @classmethod
     def read(
         cls, y_true: Any, y_pred: Any, sample_weight: Any = None, model_classes: Sequence[Any] = ()
-    ) -> "Confusion":
+    ) -> Confusion:
         """Count each pair of true and predicted class."""
         true, predicted = as_classes(y_true, "y_true"), as_classes(y_pred, "y_pred")
         check_lengths(y_true=true, y_pred=predicted)
@@ -68,7 +70,7 @@ class Confusion(Additive):
         )
 
     @classmethod
-    def of_counts(cls, counts: Counts, positive: PositiveClass) -> "Confusion":
+    def of_counts(cls, counts: Counts, positive: PositiveClass) -> Confusion:
         """Build a binary confusion, or a batch of them, from its four counts."""
         negative = f"not {positive.label}" if isinstance(positive.label, str) else -np.inf
         if positive.negative is not None:
@@ -156,7 +158,7 @@ class Confusion(Additive):
         place = self.classes.index(label)
         return Counts(*(count[place] for count in self.counts))
 
-    def among(self, labels: Any) -> "Confusion":
+    def among(self, labels: Any) -> Confusion:
         """Keep the cells of the listed classes, in the order listed."""
         labels = as_class_list(labels)
         check_one_kind([self.classes[0], labels[0]], "y_true and labels")

@@ -1,5 +1,7 @@
 """How an amount piles up along an ordering of the rows."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -23,7 +25,7 @@ class Lorenz(RowWeighted):
         self._sorts: dict[bool, SortedScores] = {}
 
     @classmethod
-    def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> "Lorenz":
+    def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Lorenz:
         """Pair up the amounts and their predictions."""
         amounts, predicted = as_column(y_true, "y_true"), as_column(y_pred, "y_pred")
         check_lengths(y_true=amounts, y_pred=predicted)

@@ -1,5 +1,7 @@
 """Rows assigned to clusters, and the summaries of them that cluster metrics share."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -60,7 +62,7 @@ class Partition(Statistic):
         noise: Noise = "penalize",
         metric: Distance = "euclidean",
         metric_params: Mapping[str, Any] | None = None,
-    ) -> "Partition":
+    ) -> Partition:
         """Validate the data, and set the noise apart."""
         X = as_distance_matrix(X) if metric == "precomputed" else as_points(X)
         labels = as_labels(labels, "labels")

@@ -1,5 +1,7 @@
 """What selecting a row, or passing it over, is worth."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -55,7 +57,7 @@ class Payoffs(RowSums):
         pos_label: Label | None = None,
         model_classes: Any = (),
         **values: Any,
-    ) -> "Payoffs":
+    ) -> Payoffs:
         """Price each row's outcome."""
         true, predicted = as_classes(y_true, "y_true"), as_classes(y_pred, "y_pred")
         confusion = Confusion.read(true, predicted, sample_weight, model_classes)
@@ -88,7 +90,7 @@ class ProfitCurve(RowWeighted):
         pos_label: Label | None = None,
         labels: Any = None,
         **values: Any,
-    ) -> "ProfitCurve":
+    ) -> ProfitCurve:
         """Price the rows, and select them from the highest score down."""
         truth = as_classes(y_true, "y_true")
         data = read_class_scores(truth, y_score, sample_weight, labels, "y_score")

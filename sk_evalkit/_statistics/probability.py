@@ -1,5 +1,7 @@
 """Predicted probabilities, set against what happened."""
 
+from __future__ import annotations
+
 import warnings
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -61,7 +63,7 @@ class Probability(RowSums):
         sample_weight: Any = None,
         pos_label: Label | None = None,
         labels: Any = None,
-    ) -> "Probability":
+    ) -> Probability:
         """Check the probabilities and find each row's outcome."""
         data = _read_probabilities(y_true, y_proba, sample_weight, labels)
         if len(data.classes) <= 2:
@@ -93,7 +95,7 @@ class Calibration(Additive):
         pos_label: Label | None = None,
         labels: Any = None,
         n_bins: int = 10,
-    ) -> "Calibration":
+    ) -> Calibration:
         """Bin the positive class's probability or, with more classes, the greatest one."""
         data = _read_probabilities(y_true, y_proba, sample_weight, labels)
         happened: Array

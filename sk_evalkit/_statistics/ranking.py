@@ -1,5 +1,7 @@
 """Positive and negative weight along sorted scores."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
@@ -72,18 +74,18 @@ class Ranking(Additive):
         sample_weight: Any = None,
         pos_label: Label | None = None,
         labels: Any = None,
-    ) -> "Ranking | ClassRankings":
+    ) -> Ranking | ClassRankings:
         """Rank the rows for the positive class, or for each of several classes."""
         data = read_class_scores(y_true, y_score, sample_weight, labels, "y_score")
         return ClassRankings(data) if len(data.classes) > 2 else cls.of(data, pos_label)
 
     @classmethod
-    def of(cls, data: ClassScores, pos_label: Label | None) -> "Ranking":
+    def of(cls, data: ClassScores, pos_label: Label | None) -> Ranking:
         """Rank checked scores for the positive one of two classes."""
         positive, scores = data.positive(pos_label)
         return cls(data.truth.mask(positive.label), scores, data.weights, positive, data.bounds)
 
-    def binary(self, *, directed: bool = False) -> "Ranking":
+    def binary(self, *, directed: bool = False) -> Ranking:
         """Return this ranking. A `directed` result must know which class is the positive one."""
         if directed:
             self.positive_class.require()
@@ -185,7 +187,7 @@ class Ranking(Additive):
         (tp,) = self._weigh(True, positives)
         return Steps(tp[1:] - tp[:-1], tp[1:], fp, fp_above)
 
-    def near(self, fractions: Value) -> "Ranking":
+    def near(self, fractions: Value) -> Ranking:
         """Return a ranking that is cheaper to sort, and the same around these shares of weight."""
         if self._pattern is not None or "steps" in vars(self):
             return self

@@ -1,5 +1,7 @@
 """Errors of a regression."""
 
+from __future__ import annotations
+
 from functools import cached_property
 from typing import Any
 
@@ -42,7 +44,7 @@ class Residuals(RowSums):
         return self.columns["y_pred"].astype(np.float64, copy=False)
 
     @classmethod
-    def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> "Residuals":
+    def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Residuals:
         """Pair up the true and predicted values."""
         true, predicted = as_numbers(y_true, "y_true"), as_numbers(y_pred, "y_pred")
         check_lengths(y_true=true, y_pred=predicted)
@@ -98,7 +100,7 @@ class AbsoluteErrors(RowWeighted):
             raise_not_finite(**residuals.columns)
 
     @classmethod
-    def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> "AbsoluteErrors":
+    def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> AbsoluteErrors:
         """Measure the errors."""
         return cls(Residuals.read(y_true, y_pred, sample_weight))
 

@@ -1,5 +1,7 @@
 """Weighted sums of a term that is computed row by row."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from copy import copy

@@ -1,5 +1,7 @@
 """Spread blocks of work over the threads that the process is allowed."""
 
+from __future__ import annotations
+
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

@@ -1,5 +1,7 @@
 """Checks on numeric input and sample weights."""
 
+from __future__ import annotations
+
 from typing import Any, NoReturn
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Encode class labels, and settle which class is the positive one."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -31,7 +33,7 @@ class Labels:
         code = self.classes.index(label) if label in self.classes else -1
         return np.asarray(self.codes == code)
 
-    def take(self, rows: Array | slice) -> "Labels":
+    def take(self, rows: Array | slice) -> Labels:
         """Keep some rows, and only the classes that they hold."""
         if isinstance(rows, slice):
             return self
@@ -221,9 +223,7 @@ class PositiveClass:
     assumed: bool
 
     @classmethod
-    def among(
-        cls, classes: list[Any], pos_label: Label | None, advice: str = ""
-    ) -> "PositiveClass":
+    def among(cls, classes: list[Any], pos_label: Label | None, advice: str = "") -> PositiveClass:
         """Find the positive class among the sorted classes of the data."""
         if len(classes) > 2:
             raise ValueError(

@@ -1,5 +1,7 @@
 """Describe and check keyword options."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real

@@ -1,5 +1,7 @@
 """The numbers behind the gain, lift and KS charts."""
 
+from __future__ import annotations
+
 import warnings
 from typing import Any, NamedTuple
 

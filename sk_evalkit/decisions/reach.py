@@ -1,5 +1,7 @@
 """How many rows it takes to find a share of the positives."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The gains table."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -24,7 +26,7 @@ def gains_table(
     edges: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Tabulate what each band of scores holds, from the highest scores down.
 
     Parameters

@@ -1,5 +1,7 @@
 """Label metrics at every threshold, and the best of them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

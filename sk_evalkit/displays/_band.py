@@ -1,5 +1,7 @@
 """Confidence bands around curves."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 

@@ -1,5 +1,7 @@
 """Arrange the candidates of a search by their settings."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property

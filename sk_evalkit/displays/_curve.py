@@ -1,5 +1,7 @@
 """Thin and average curves for drawing."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -24,7 +26,7 @@ class Curve:
     monotone: bool = False
 
     @classmethod
-    def over_thresholds(cls, thresholds: Floats, y: Floats, monotone: bool = False) -> "Curve":
+    def over_thresholds(cls, thresholds: Floats, y: Floats, monotone: bool = False) -> Curve:
         """Lay values along thresholds, which come from high to low."""
         return cls(thresholds[::-1], y[::-1], steps=True, monotone=monotone)
 
@@ -35,7 +37,7 @@ class Curve:
         heights = self.y[np.minimum(self.x.searchsorted(x), len(self.y) - 1)]
         return np.where(x <= self.x[-1], heights, np.nan)
 
-    def thinned(self) -> "Curve":
+    def thinned(self) -> Curve:
         """Keep the first, last, lowest and highest point of each column: all that can be seen."""
         x, y = self.x, self.y
         if len(x) > 4 * COLUMNS:

@@ -1,5 +1,7 @@
 """Draw many points as shaded bins."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

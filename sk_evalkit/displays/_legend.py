@@ -1,5 +1,7 @@
 """Put the legend where it covers nothing."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

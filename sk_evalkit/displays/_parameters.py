@@ -1,5 +1,7 @@
 """What each argument of a display means. The docstrings and the checks both come from here."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace

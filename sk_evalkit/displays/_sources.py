@@ -1,5 +1,7 @@
 """Turn predictions, an estimator or a cross-validation into the rows behind each curve."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,5 +1,7 @@
 """Axes, colours and reference lines that follow the user's matplotlib style."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -138,14 +140,14 @@ def shaded_key(ax: Axes, label: str, alpha: float = 0.2) -> None:
     reference(ax, label, label=label, **style)
 
 
-def in_percent(axis: "Axis", *, whole: bool = True) -> None:
+def in_percent(axis: Axis, *, whole: bool = True) -> None:
     """Label shares in percent, by default from 0 to 100."""
     axis.set_major_formatter(_percent_tick)
     if whole:
         axis.axes.set(**{f"{axis.axis_name}lim": (-0.015, 1.015)})  # type: ignore[attr-defined]
 
 
-def in_amounts(axis: "Axis") -> None:
+def in_amounts(axis: Axis) -> None:
     """Label amounts in full, with thousands separated."""
     from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
@@ -181,6 +183,6 @@ def size_in_points(ax: Axes) -> Floats:
     return np.multiply(ax.bbox.size, 72 / ax.figure.dpi)
 
 
-def tick_font(axis: "Axis") -> float:
+def tick_font(axis: Axis) -> float:
     """Return the size of the tick labels, in points."""
     return float(axis.get_major_ticks(1)[0].label1.get_fontsize())

@@ -1,5 +1,7 @@
 """Write numbers and users' names on a chart."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from decimal import ROUND_FLOOR, Decimal
 from typing import Any
@@ -82,11 +84,11 @@ def is_share(metric: Metric) -> bool:
 
 
 def spread(values: Iterable[float], write: Format = decimal) -> str:
-    """Write one value, or the mean and the sample standard deviation of several."""
+    """Write one value, or the mean and the standard deviation of several."""
     folds = np.fromiter(values, np.float64)
     if len(folds) == 1 or not np.isfinite(folds).all():
         return write(folds[0] if len(set(folds)) == 1 else np.nan)
-    mean, deviation = folds.mean(), folds.std(ddof=1)
+    mean, deviation = folds.mean(), folds.std()
     size = max(abs(mean), deviation)
     if write in (decimal, percent, times) or not 1e-4 < size < 1e12:
         return f"{write(mean)} ± {write(deviation)}"

@@ -1,5 +1,7 @@
 """What all displays share, and what those made of curves share besides."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields

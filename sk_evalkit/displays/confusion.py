@@ -1,5 +1,7 @@
 """The confusion matrix, with its rates on the margins."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 

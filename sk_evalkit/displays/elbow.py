@@ -1,5 +1,7 @@
 """The elbow chart, for choosing the number of clusters."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial

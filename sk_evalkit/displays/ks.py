@@ -1,5 +1,7 @@
 """The Kolmogorov-Smirnov chart."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Self
 

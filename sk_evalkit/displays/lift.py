@@ -1,5 +1,7 @@
 """The cumulative lift chart."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Self
 

@@ -1,5 +1,7 @@
 """The Lorenz curve of a model, or of a distribution."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Self
 

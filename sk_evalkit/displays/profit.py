@@ -1,5 +1,7 @@
 """Profit against the cut."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Self
 

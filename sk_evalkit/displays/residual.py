@@ -1,5 +1,7 @@
 """Predicted against actual values, or their residuals."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeAlias

@@ -1,5 +1,7 @@
 """Any scorer's results for the candidates of a search, or for several models."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -121,7 +123,7 @@ class ScoreDisplay(
         finalists, chosen = scores.finalists.tolist(), getattr(search, "best_index_", None)
         return cls._show(
             arguments,
-            scores=list(scores.name.sign * scores.folds()[finalists]),
+            scores=list(scores.name.restore(scores.folds()[finalists])),
             params=[scores.results["params"][index] for index in finalists],
             score_name=scores.name.label,
             greater_is_better=scores.name.sign > 0,
@@ -149,7 +151,7 @@ class ScoreDisplay(
         for results in models.values():
             key = find_key(score_keys(results, "test_"), metric)
             names.append(ScoreName.of(metric or key if key == "score" else key))
-            scores.append(names[-1].sign * np.asarray(results[f"test_{key}"], dtype=np.float64))
+            scores.append(names[-1].restore(results[f"test_{key}"]))
         if len(labels := {name.label for name in names}) > 1:
             raise ValueError(f"cv_results holds different metrics, {sorted(labels)}.")
         return cls._show(
@@ -310,4 +312,4 @@ _MARKS: dict[str, dict[str, Any]] = {
 
 
 def _deviations(scores: list[Floats]) -> Floats:
-    return np.array([folds.std(ddof=1) if len(folds) > 1 else 0.0 for folds in scores])
+    return np.array([folds.std() for folds in scores])

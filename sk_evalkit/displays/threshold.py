@@ -1,5 +1,7 @@
 """Label metrics against the threshold."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Self
 

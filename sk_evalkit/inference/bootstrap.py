@@ -1,5 +1,7 @@
 """Turn bootstrap resamples into intervals that cover as often as they claim."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 

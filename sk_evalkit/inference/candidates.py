@@ -1,5 +1,7 @@
 """Which candidates of a search are really worse than the best."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,7 +23,7 @@ def compare_candidates(
     *,
     confidence: float = 0.95,
     test_train_ratio: float | None = None,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Test each candidate of a fitted search against the best one.
 
     Folds share training rows, so a plain t-test finds differences that are not there. The

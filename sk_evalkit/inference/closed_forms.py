@@ -1,5 +1,7 @@
 """DeLong's, Wilson's and McNemar's methods, which need no resampling."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

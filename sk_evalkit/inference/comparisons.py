@@ -1,5 +1,7 @@
 """A paired test between two models on the same rows."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -1,5 +1,7 @@
 """A confidence interval for any supervised metric."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -1,5 +1,7 @@
 """Draw bootstrap resamples as counts, in batches of bounded size."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -28,12 +30,12 @@ class Units:
     """How many units there are of each kind."""
 
     @classmethod
-    def distinct(cls, of_row: Ints) -> "Units":
+    def distinct(cls, of_row: Ints) -> Units:
         """Take each number in `of_row`, from 0 up, as one unit."""
         return cls(of_row, np.ones(of_row.max() + 1, dtype=np.intp))
 
     @classmethod
-    def merged(cls, codes: Ints) -> "Units":
+    def merged(cls, codes: Ints) -> Units:
         """Take each row as one unit, and rows with the same code as one kind."""
         kinds = as_labels(codes, "codes").codes.astype(np.intp)
         return cls(kinds, np.bincount(kinds))

@@ -1,5 +1,7 @@
 """Metrics on the predictions of one or two models, ready to be resampled."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress

@@ -1,5 +1,7 @@
 """The arguments of the cluster metrics: the values that each takes, and what it means."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from numbers import Integral
 from typing import get_args

@@ -1,5 +1,7 @@
 """The supervised families of metrics, and what each of their parameters means."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Combine the values of a regression metric over its outputs."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 import numpy as np

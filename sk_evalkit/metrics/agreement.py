@@ -1,5 +1,7 @@
 """How well predicted labels agree with the true ones, over all classes at once."""
 
+from __future__ import annotations
+
 from typing import Any, Literal
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Metrics that judge a clustering by the data alone, with no true labels."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any, NoReturn
 

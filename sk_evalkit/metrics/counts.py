@@ -1,5 +1,7 @@
 """The confusion matrix, its four binary counts, and the likelihood ratios between them."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Gini indices of amounts: how well a model orders them, and how unequal they are."""
 
+from __future__ import annotations
+
 import warnings
 
 import numpy as np

@@ -1,5 +1,7 @@
 """How good predicted probabilities are."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 import numpy as np

@@ -1,5 +1,7 @@
 """What a classifier's decisions are worth."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

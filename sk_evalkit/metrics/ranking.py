@@ -1,5 +1,7 @@
 """How well scores order the classes, over all thresholds."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from itertools import combinations
 from typing import Literal

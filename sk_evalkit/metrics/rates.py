@@ -1,5 +1,7 @@
 """Rates of one class against the rest, and their averages over classes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal

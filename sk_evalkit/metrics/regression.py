@@ -1,5 +1,7 @@
 """Errors of a regression, in the units of the target, and the share of variance explained."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

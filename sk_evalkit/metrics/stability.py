@@ -1,5 +1,7 @@
 """Whether the distribution of a score has moved."""
 
+from __future__ import annotations
+
 import warnings
 from typing import Any
 

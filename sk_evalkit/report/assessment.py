@@ -1,5 +1,7 @@
 """One model's results, on held-out rows or across folds."""
 
+from __future__ import annotations
+
 import time
 import warnings
 from collections import defaultdict

@@ -1,5 +1,7 @@
 """Compose the displays that suit a task into one figure."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -1,5 +1,7 @@
 """One call that answers "is my model reliable?"."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,7 +64,7 @@ class Evaluation:
         return [name for name in self._plan.metrics if any(name in one for one in values)]
 
     @cached_property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """The results, indexed by metric, with losses positive.
 
         Held-out data gives `value`, the interval `low` to `high`, and `baseline`. Folds give
@@ -87,7 +89,7 @@ class Evaluation:
         return pd.DataFrame(columns, index=pd.Index(names, name="metric"), copy=False)
 
     @cached_property
-    def folds(self) -> "pd.DataFrame":
+    def folds(self) -> pd.DataFrame:
         """Each metric's value in each fold, with NaN where it has none. Empty without `cv`."""
         import pandas as pd
 
@@ -95,7 +97,7 @@ class Evaluation:
         table = pd.concat(tables, names=["model", "fold"])
         return table if self._side_by_side else table.droplevel("model")
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the displays that suit the task in one figure, and return it."""
         from matplotlib import pyplot
 

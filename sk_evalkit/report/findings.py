@@ -1,5 +1,7 @@
 """Plain statements about a model. Each names the rule that led to it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any

@@ -1,5 +1,7 @@
 """Measure every metric of a plan on one set of predictions, and say what could not be."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial

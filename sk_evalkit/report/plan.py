@@ -1,5 +1,7 @@
 """What an evaluation measures, and on which rows."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,7 +48,7 @@ class Plan:
         options: dict[str, Any],
         *,
         fitted: bool,
-    ) -> "Plan":
+    ) -> Plan:
         """Check everything that can be checked before a model is fitted."""
         task, *others = {task_of(model) for model in models}
         if others:

@@ -1,5 +1,7 @@
 """The results of a cross-validation or a search as a tidy table."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def summarize(results: Any, *, scoring: Any = None) -> "pd.DataFrame":
+def summarize(results: Any, *, scoring: Any = None) -> pd.DataFrame:
     """Tabulate a cross-validation or a search, with losses positive and under their own names.
 
     Parameters

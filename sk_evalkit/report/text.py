@@ -1,5 +1,7 @@
 """Write an evaluation as plain text and as HTML."""
 
+from __future__ import annotations
+
 from base64 import b64encode
 from html import escape
 from textwrap import fill

@@ -1,5 +1,7 @@
 """The one module that touches scikit-learn's private names. The contract tests guard it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from inspect import signature
 from typing import Any
@@ -85,7 +87,7 @@ class ScorerHooks(_Scorer):  # type: ignore[misc]
             request.score.add_request(param=name, alias=alias)
         return request
 
-    def set_score_request(self, **requests: bool | str | None) -> "ScorerHooks":
+    def set_score_request(self, **requests: bool | str | None) -> ScorerHooks:
         """Say which metadata to route to the scorer. Other requests stay as they were."""
         if not get_config()["enable_metadata_routing"]:
             raise RuntimeError(

@@ -1,5 +1,7 @@
 """Look through pipelines, searches and other wrappers to the estimator that does the work."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from sklearn import get_config

@@ -1,5 +1,7 @@
 """One fitted estimator on one set of rows, asked for each prediction only once."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any

@@ -1,5 +1,7 @@
 """The scorer of a metric."""
 
+from __future__ import annotations
+
 import warnings
 from typing import Any
 

@@ -1,7 +1,10 @@
 """Choose the number of clusters at the elbow of the inertia curve, if it has one."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._typing import Floats, Ints
 from sk_evalkit._validation.arrays import as_column, check_lengths
+from sk_evalkit.selection.results import SearchScores, score_keys
 
 # An elbow's drop in log inertia is at least SHARPNESS times the sum of two things: the drop that
 # the slope over the next LOOK_AHEAD points would give, and what a lucky fit can gain on another.
@@ -55,11 +59,14 @@ def find_elbow(k: ArrayLike, values: ArrayLike) -> int | None:
     if inertia[0] == 0:
         return None
     # The best inertia never rises with k, so a rise is a poor fit. The floor stands in for zero.
-    x, y = np.log(counts), np.log(np.minimum.accumulate(inertia / inertia[0]).clip(min=1e-12))
+    x, fitted = np.log(counts), np.log((inertia / inertia[0]).clip(min=1e-12))
+    y = np.minimum.accumulate(fitted)
     at = np.arange(1, len(x) - 1)
     ahead = np.minimum(at + LOOK_AHEAD, len(x) - 1)
     slope_after = (y[at] - y[ahead]) / (x[ahead] - x[at])
-    sharpness = (y[at - 1] - y[at]) / (slope_after * (x[at] - x[at - 1]) + LUCK)
+    # Poor fits just after a point flatten its slope, and show how large luck is there.
+    luck = LUCK + np.array([(fitted - y)[i : j + 1].max() for i, j in zip(at, ahead, strict=True)])
+    sharpness = (y[at - 1] - y[at]) / (slope_after * (x[at] - x[at - 1]) + luck)
     return int(counts[at[sharpness.argmax()]]) if sharpness.max() >= SHARPNESS else None
 
 
@@ -111,6 +118,9 @@ class _RefitElbow:
     metric: str | None
     param: str | None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(refit_elbow, self.metric, param=self.param), ()
+
     def __repr__(self) -> str:
         options = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
         return f"refit_elbow({', '.join(options)})"
@@ -144,12 +154,11 @@ class _RefitElbow:
         return best[elbow]
 
     def _scores(self, cv_results: Mapping[str, Any]) -> Floats:
-        prefix = "mean_test_"
-        scored = [key.removeprefix(prefix) for key in cv_results if key.startswith(prefix)]
+        scored = score_keys(cv_results)
         wanted = CURVE_SCORERS if self.metric is None else (self.metric,)
         for name in (*wanted, "score"):
             if name in scored:
-                return np.asarray(cv_results[prefix + name], dtype=np.float64)
+                return SearchScores.from_results(cv_results, name).means
         raise ValueError(
             f"refit_elbow looks for the metric {' or '.join(map(repr, wanted))}, but the search "
             f"scored {scored}. Pass as metric the key of its inertia or cluster R² scorer."
@@ -199,3 +208,7 @@ def refit_elbow(metric: str | None = None, *, param: str | None = None) -> _Refi
         if not isinstance(value, str | None):
             raise ValueError(f"{name} must be a name or None, got {type(value).__name__}.")
     return _RefitElbow(metric, param)
+
+
+# Fitted searches are pickled with their rule, so it goes by its public path.
+refit_elbow.__module__ = "sk_evalkit"

@@ -1,5 +1,7 @@
 """The gap statistic, which compares a clustering with those of data that has no clusters."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Literal
 

@@ -1,5 +1,7 @@
 """Rules for a search's ``refit=`` that never settle on a candidate without a finite score."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any

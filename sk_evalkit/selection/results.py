@@ -1,5 +1,7 @@
 """Read the results of a search or a cross-validation."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -28,7 +30,7 @@ class ScoreName:
     """Multiplies a score to give the metric's own value."""
 
     @classmethod
-    def of(cls, key: str, scorer: Any = None) -> "ScoreName":
+    def of(cls, key: str, scorer: Any = None) -> ScoreName:
         """Describe the scores stored under a key, by their scorer if that is at hand."""
         if isinstance(scorer, Scorer):
             name, metric, sign = scorer.name, scorer.metric, scorer.metric.sign
@@ -100,13 +102,13 @@ class SearchScores:
     name: ScoreName
 
     @classmethod
-    def from_results(cls, results: Mapping[str, Any], metric: str | None) -> "SearchScores":
+    def from_results(cls, results: Mapping[str, Any], metric: str | None) -> SearchScores:
         """Read a `cv_results_` dict."""
         key = find_key(score_keys(results), metric)
         return cls(results, key, ScoreName.of(key))
 
     @classmethod
-    def from_search(cls, search: Estimator, metric: str | None = None) -> "SearchScores":
+    def from_search(cls, search: Estimator, metric: str | None = None) -> SearchScores:
         """Read a fitted search. By default, take the metric that it refits by."""
         if not hasattr(search, "cv_results_"):
             raise ValueError(f"search must be a fitted search, got {type(search).__name__}.")
@@ -142,7 +144,7 @@ class SearchScores:
         rounds = np.asarray(self.results.get("iter", np.zeros(len(self.means))))
         return np.flatnonzero(rounds == rounds.max())
 
-    def parameters(self) -> "pd.DataFrame":
+    def parameters(self) -> pd.DataFrame:
         """Tabulate the candidates' parameters."""
         import pandas as pd
 

@@ -1,5 +1,7 @@
 """A splitter for judging a clustering on the rows that it was fitted on."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any
 

@@ -38,7 +38,8 @@ def best_times(calls, budget=1.0):
     spent = list(best)
     for round_ in range(200):
         for index, call in enumerate(calls):
-            if spent[index] < budget or (round_ < 2 and best[index] < 2):
+            # Slow calls get a second run, since the first may have started workers.
+            if spent[index] < budget or best[index] < (7, 2, 0)[min(round_, 2)]:
                 # As in timeit, a very short call is repeated, so that both sides run warm.
                 for _ in range(5 if best[index] < 0.003 else 1):
                     seconds = timed(call).seconds

@@ -108,7 +108,7 @@ def test_the_mean_of_folds():
         ek.get_scorer("gini")(model, X[rows], Y[rows])
         for model, rows in zip(FOLDS["estimator"], FOLDS["indices"]["test"], strict=True)
     ]
-    assert f"(Gini {np.mean(ginis):.3f} ± {np.std(ginis, ddof=1):.3f})" in legend_of(display)[0]
+    assert f"(Gini {np.mean(ginis):.3f} ± {np.std(ginis):.3f})" in legend_of(display)[0]
     height = np.interp(0.3, *display.mean_lines_[0].get_data())
     assert height == pytest.approx(np.mean(display.marked_gain))
 

@@ -123,7 +123,7 @@ def elbow(s, **w):
 def score(s, **w):
     folds = [ek.log_loss(Y, np.clip(s, edge, 1 - edge), **BAD, **w) for edge in (0.01, 0.1, 0.3)]
     display = ek.ScoreDisplay.from_cv_results({"test_neg_log_loss": np.negative(folds)})
-    return display, [f"{np.mean(folds):.3f} ± {np.std(folds, ddof=1):.3f}", "Log loss (lower"]
+    return display, [f"{np.mean(folds):.3f} ± {np.std(folds):.3f}", "Log loss (lower"]
 
 
 CHARTS = [

@@ -147,3 +147,12 @@ def test_refit_without_its_parentheses():
 
 def test_refit_repr():
     assert repr(ek.refit_elbow(param="k")) == "refit_elbow(param='k')"
+
+
+def test_poor_fits_at_the_end_make_no_elbow():
+    explained = [0, 0.505, 0.796, 0.845, 0.871, 0.897, 0.896, 0.925, 0.922, 0.909]
+    assert ek.find_elbow(range(1, 11), explained) == 3
+
+
+def test_the_rule_is_pickled_by_its_public_name():
+    assert b"sk_evalkit." not in pickle.dumps(ek.refit_elbow("cluster_r2", param="k"))

@@ -1,5 +1,7 @@
 """Distances between rows, one tile at a time."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias

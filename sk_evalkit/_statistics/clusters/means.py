@@ -1,5 +1,7 @@
 """Each row's mean distance to its own cluster and to the nearest other one."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Read X as rows of coordinates, dense or sparse, and do arithmetic that suits both."""
 
+from __future__ import annotations
+
 from typing import Any, TypeAlias
 
 import numpy as np

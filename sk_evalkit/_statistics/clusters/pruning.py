@@ -1,5 +1,7 @@
 """Rule out clusters, and then rows, that are too far apart to hold the nearest pair."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 
 import numpy as np

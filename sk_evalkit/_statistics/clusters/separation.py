@@ -1,5 +1,7 @@
 """The distance between the nearest two clusters."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
 

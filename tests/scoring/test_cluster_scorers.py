@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+from scipy.spatial.distance import cdist
+from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans
+from sklearn.datasets import load_iris, make_blobs
+from sklearn.decomposition import PCA
+from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import sk_evalkit as ek
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
+
+BLOBS, TRUTH = make_blobs(150, centers=[[0, 0], [9, 0], [0, 9]], cluster_std=0.6, random_state=0)
+IRIS = load_iris().data
+
+
+def search(model, grid, X, scoring, **options):
+    return GridSearchCV(
+        model, grid, scoring=scoring, cv=ek.WholeDataSplit(), error_score="raise", **options
+    ).fit(X)
+
+
+@pytest.mark.parametrize(
+    ("model", "parameter", "values"),
+    [
+        (KMeans(random_state=0), "n_clusters", [1, 3, 6]),
+        (GaussianMixture(random_state=0), "n_components", [1, 3, 6]),
+        (AgglomerativeClustering(), "n_clusters", [1, 3, 6]),
+        (DBSCAN(), "eps", [0.01, 0.5, 9]),
+        (HDBSCAN(), "min_cluster_size", [90, 20, 70]),
+    ],
+)
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_search_without_y(model, parameter, values, n_jobs):
+    pipeline = make_pipeline(StandardScaler(), model)
+    grid = {f"{type(model).__name__.lower()}__{parameter}": values}
+    fitted = search(
+        pipeline,
+        grid,
+        BLOBS,
+        ek.get_scorers("clustering"),
+        refit=ek.refit_best("dunn"),
+        n_jobs=n_jobs,
+    )
+    assert fitted.best_index_ == 1
+    expected = ek.silhouette_score(StandardScaler().fit_transform(BLOBS), TRUTH)
+    assert fitted.cv_results_["mean_test_silhouette"][1] == approx(expected)
+
+
+def test_one_cluster_ranks_last():
+    X = np.array([0, 1, 10, 11, 20, 21.0])[:, None]
+    fitted = search(
+        KMeans(random_state=0), {"n_clusters": [1, 2, 3]}, X, ek.get_scorer("silhouette")
+    )
+    assert fitted.cv_results_["rank_test_score"].tolist() == [3, 2, 1]
+    assert fitted.best_score_ == approx(0.8981, abs=5e-5)
+
+
+def test_singletons_do_not_win_with_infinity():
+    assert (
+        search(DBSCAN(min_samples=1), {"eps": [0.01, 0.8]}, IRIS, ek.get_scorer("dunn")).best_index_
+        == 1
+    )
+
+
+def test_training_labels_are_not_reused_for_other_rows():
+    results = cross_validate(AgglomerativeClustering(3), BLOBS, scoring=ek.get_scorer("dunn"), cv=2)
+    halves = slice(75), slice(75, None)
+    assert results["test_score"] == approx(
+        [ek.dunn_score(BLOBS[rows], TRUTH[rows]) for rows in halves]
+    )
+
+
+def test_the_clusterers_own_distance():
+    distances = cdist(BLOBS, BLOBS, "cityblock")
+    expected = ek.silhouette_score(BLOBS, TRUTH, metric="manhattan")
+    for model, X in [
+        (AgglomerativeClustering(3, metric="manhattan", linkage="average"), BLOBS),
+        (DBSCAN(3, metric="minkowski", p=1), BLOBS),
+        (DBSCAN(3, metric="precomputed"), distances),
+    ]:
+        assert ek.get_scorer("silhouette")(model.fit(X), X) == approx(expected)
+    with pytest.raises(ValueError, match="precomputed"):
+        ek.get_scorer("calinski_harabasz")(model, X)
+    chosen = ek.get_scorer("silhouette", metric="euclidean")(
+        DBSCAN(3, metric="manhattan").fit(BLOBS), BLOBS
+    )
+    assert chosen == approx(ek.silhouette_score(BLOBS, TRUTH))
+
+
+def test_space():
+    model = make_pipeline(StandardScaler(), PCA(1), KMeans(3, random_state=0)).fit(IRIS)
+    spaces = {
+        None: model[:2].transform(IRIS),
+        "input": IRIS,
+        "standardscaler": model[0].transform(IRIS),
+    }
+    for space, X in spaces.items():
+        expected = ek.silhouette_score(X, model.predict(IRIS))
+        assert ek.get_scorer("silhouette", space=space)(model, IRIS) == approx(expected)
+    with pytest.raises(
+        ValueError, match=r"space must be one of \['input', 'standardscaler', 'pca'\]"
+    ):
+        ek.get_scorer("dunn", space="scale")(model, IRIS)
