@@ -86,7 +86,7 @@ def wilson(study: Study, metric: Any, tail: float) -> tuple[float, float]:
         # up to the number of rows. A variance from few units can be small by chance.
         errors = study.by_unit(study.row_weights * (success - rate * trials)) / total
         if n > MIN_UNITS and success.any() and failure.any() and errors.any():
-            n = min(rate * (1 - rate) / dot(errors, errors), np.count_nonzero(trials))
+            n = min(rate * (1 - rate) / dot(errors, errors), int(trials.sum()))
     z2 = critical_value(study, tail) ** 2
     shrink = 1 / (1 + z2 / n)
     centre = shrink * rate + (1 - shrink) / 2
@@ -102,7 +102,7 @@ def has_mcnemar(study: Study, metric: Any) -> bool:
 def mcnemar(study: Study, tail: float) -> tuple[float, float, float, float]:
     """Return Agresti and Min's interval, McNemar's signed z, and the exact p-value."""
     first, second = (confusion.outcome("right") for confusion in study.statistics)
-    won, lost = np.count_nonzero(first & ~second), np.count_nonzero(second & ~first)
+    won, lost = int(np.sum(first & ~second)), int(np.sum(second & ~first))
     n = len(first) + 2
     centre = (won - lost) / n
     half = critical_value(study, tail) * np.sqrt(won + lost + 1 - n * centre**2) / n

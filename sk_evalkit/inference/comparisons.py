@@ -132,8 +132,8 @@ def comparisons(study: Study, resampling: Resampling, method: str = "auto") -> l
             low, high = difference - half, difference + half
         span = metric.range[1] - metric.range[0]
         low, high = max(min(low, difference), -span), min(max(high, difference), span)
-        numbers = map(float, (difference, low, high, statistic, pvalue, resampling.confidence))
-        results.append(Comparison(metric.name, *numbers, method=used))  # type: ignore[misc]
+        values = float(difference), float(low), float(high), float(statistic), float(pvalue)
+        results.append(Comparison(metric.name, *values, resampling.confidence, used))
     return results
 
 

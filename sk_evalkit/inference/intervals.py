@@ -65,7 +65,7 @@ def confidence_interval(
     ----------
     metric : str or callable
         A supervised metric's name or function, or your own ``function(y_true, y_pred)``. A loss
-        stays positive, even under its "neg_" name.
+        stays positive, even under its ``neg_`` name.
     y_true, y_pred : array-like
         The metric's two arguments: true values, and labels, scores, probabilities or values.
     confidence : float in (0, 1), default=0.95

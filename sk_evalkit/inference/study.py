@@ -88,7 +88,9 @@ class Study:
         else:
             truth = as_array(y_true, "y_true")
         convert = as_classes if self.response == "labels" else as_array
-        columns = {name: convert(values, name) for name, values in predictions.items()}
+        columns: dict[str, Any] = {
+            name: convert(values, name) for name, values in predictions.items()
+        }
         check_lengths(y_true=truth, **columns)
         self.weights = as_weights(sample_weight, len(truth))
         self.metrics, self.truth, self.predictions = list(metrics), truth, list(columns.values())
@@ -146,7 +148,7 @@ class Study:
         """Refuse data on which an interval would be confident and wrong."""
         unit = "rows" if self.groups is None else "groups"
         counted = "" if self.weights is None else ", allowing for their unequal weights"
-        needs = [(unit, self.n_units, MIN_UNITS)]
+        needs: list[tuple[str, float, int]] = [(unit, self.n_units, MIN_UNITS)]
         if self.weights is not None:
             needs.append((unit, self.effective_size(), MIN_PER_CLASS))
         if per_class and isinstance(self.truth, Labels):
@@ -191,7 +193,8 @@ class Study:
         offset: Any = 0
         if noise_only:
             totals = adders[0] @ units.copies
-            offset = (self.statistics[0].without_signal(totals) - totals)[:, None]
+            first: Any = self.statistics[0]
+            offset = (first.without_signal(totals) - totals)[:, None]
 
         def on_totals(counts: Floats) -> Floats:
             values = np.empty((*self.estimates.shape, counts.shape[1]))

@@ -146,8 +146,15 @@ def cross_validated(
 ) -> list[Assessment]:
     """Fit and assess every model on every fold."""
     tasks = [(model, one) for model in models for one in splits]
-    options = {"n_jobs": resampling.n_jobs, "progress": resampling.progress}
-    runs = list(run_tasks(partial(_run_fold, plan, X, y), tasks, description="Fitting", **options))  # type: ignore[arg-type]
+    runs = list(
+        run_tasks(
+            partial(_run_fold, plan, X, y),
+            tasks,
+            n_jobs=resampling.n_jobs,
+            progress=resampling.progress,
+            description="Fitting",
+        )
+    )
     if errors := [run.error for run in runs if run.error]:
         message = f"{len(errors)} of {len(runs)} fits failed. The first: {errors[0]!r}"
         if len(errors) == len(runs):

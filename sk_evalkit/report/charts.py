@@ -75,9 +75,10 @@ def _each(title: str, models: list[Model], draw: Callable[..., object]) -> list[
 
 def _classification(plan: Plan, models: list[Model]) -> list[Panel]:
     def confusion(ax: Axes, _: None, fold: Fold, weights: Any) -> None:
+        labels: Any = fold.truth, fold.predicted
         ConfusionDisplay.from_predictions(
-            fold.truth, fold.predicted, sample_weight=weights, pos_label=plan.positive, ax=ax
-        )  # type: ignore[arg-type]
+            *labels, sample_weight=weights, pos_label=plan.positive, ax=ax
+        )
 
     def curve(display: Any, ax: Axes, name: str | None, fold: Fold, weights: Any) -> None:
         scores, classes = fold.class_scores(PROBABILITY_FIRST, plan.positive)

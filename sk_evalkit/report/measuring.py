@@ -76,8 +76,9 @@ def no_skill(plan: Plan, share_of_rows: float = 1) -> dict[str, float]:
     if plan.classes:
         # One heavy row per class says all that constant predictions can be judged by.
         codes = truth.positions_in(plan.classes)
-        weights = share_of_rows * np.bincount(truth.codes, weights)
-        prior = np.bincount(codes, weights / weights.sum(), len(plan.classes))
+        mass = np.bincount(truth.codes, weights).astype(np.float64)
+        prior = np.bincount(codes, mass / mass.sum(), len(plan.classes))
+        weights = share_of_rows * mass
         truth = Labels(truth.classes, np.arange(len(codes)))
         majority = [plan.classes[prior.argmax()]] * len(codes)
         responses = {"predict": majority, "predict_proba": np.tile(prior, (len(codes), 1))}
@@ -122,7 +123,8 @@ def bound(
     for name, metric in measured.metrics.items():
         if name not in measured.undefined:
             by_statistic[id(fold.statistic(metric, plan.weights))].append(name)
-    found, reasons, queue = {}, [], list(by_statistic.values())
+    found: dict[str, Interval] = {}
+    reasons, queue = [], list(by_statistic.values())
     for names in queue:
         try:
             study = study_of(plan, [measured.metrics[name] for name in names], [fold], groups)

@@ -31,7 +31,7 @@ class Plan:
     classes: list[Any]
     weights: Floats | None
     metrics: dict[str, Metric]
-    spaces: dict[str, str]
+    spaces: dict[str, str | None]
     pos_label: Label | None
     chosen: bool
     """Whether the user named the metrics. A default that a model cannot serve is left out."""

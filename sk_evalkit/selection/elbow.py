@@ -19,6 +19,7 @@ from sk_evalkit.selection.results import SearchScores, score_keys
 SHARPNESS = 1.5
 LOOK_AHEAD = 3
 LUCK = 0.04
+MOST_RISE = 0.25
 
 CURVE_SCORERS = ("cluster_r2", "neg_inertia")
 K_PARAMETERS = ("n_clusters", "n_components", "k")
@@ -65,7 +66,8 @@ def find_elbow(k: ArrayLike, values: ArrayLike) -> int | None:
     ahead = np.minimum(at + LOOK_AHEAD, len(x) - 1)
     slope_after = (y[at] - y[ahead]) / (x[ahead] - x[at])
     # Poor fits just after a point flatten its slope, and show how large luck is there.
-    luck = LUCK + np.array([(fitted - y)[i : j + 1].max() for i, j in zip(at, ahead, strict=True)])
+    rises = [(fitted - y)[i : j + 1].max() for i, j in zip(at, ahead, strict=True)]
+    luck = LUCK + np.minimum(rises, MOST_RISE)
     sharpness = (y[at - 1] - y[at]) / (slope_after * (x[at] - x[at - 1]) + luck)
     return int(counts[at[sharpness.argmax()]]) if sharpness.max() >= SHARPNESS else None
 
