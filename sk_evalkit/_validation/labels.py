@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import count
 from numbers import Real
 from typing import Any
@@ -160,6 +161,8 @@ def _check_classes(found: Iterable[Any], name: str) -> list[Any]:
 def _check_label(label: Any, name: str) -> Any:
     if isinstance(label, np.generic):
         label = label.item()
+    if isinstance(label, Decimal):  # as databases return numbers
+        label = int(label) if label.is_finite() and label == int(label) else float(label)
     if isinstance(label, (int, str)):
         return label
     if isinstance(label, bytes):

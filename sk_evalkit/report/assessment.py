@@ -105,9 +105,9 @@ def _run_fold(plan: Plan, X: Any, y: Any, task: tuple[Estimator, Split]) -> _Run
     except Exception as error:
         return _Run(error=error)
     X_test, _ = split_rows(model, X, None, test, train)
+    truth, test_weights = plan.take(test)
     run = _Run(time.perf_counter() - start)
 
-    truth, test_weights = plan.take(test)
     fold = Fold(model, X_test, truth)
     if test_weights is None or test_weights.any():
         run.measured = measure(plan, fold, test_weights)

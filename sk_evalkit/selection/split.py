@@ -24,6 +24,9 @@ class WholeDataSplit(BaseCrossValidator):  # type: ignore[misc]
     [(array([0, 1, 2]), array([0, 1, 2]))]
     """
 
+    # Fitted searches are pickled with their splitter, so it goes by its public path.
+    __module__ = "sk_evalkit"
+
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         """Yield all rows as the training set and as the test set."""
         rows = np.arange(count_rows(X))

@@ -61,6 +61,7 @@ def test_equal_scores_have_no_skill(shift):
         ("r2", 1e9 + np.arange(1, 6), 1e9 + np.array([1, 2, 3, 4, 6]), {}, 0.9),
         ("r2", [0.1] * 3, [0.2] * 3, {"force_finite": True}, 0),
         ("mse", np.uint8([0, 200]), np.uint8([200, 0]), {}, 40_000),
+        ("recall", [Decimal(1), Decimal(0), Decimal("1.0")], [1, 1, 0], {}, 0.5),
         ("mae", [Decimal("1.5")], [1], {}, 0.5),
         ("max_profit", [0, 1, 0], [3, 2, 1], {"tp_value": 1, "fp_value": -5}, 0),
     ],
