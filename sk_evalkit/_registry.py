@@ -25,6 +25,8 @@ from sk_evalkit._validation.options import Parameter
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
+Range = tuple[float, float]
+
 REQUIRED = inspect.Parameter.empty
 
 METRICS: dict[str, Metric] = {}
@@ -43,11 +45,13 @@ class Metric:
     function: Callable[..., Any]
     formula: Callable[..., Value]
     best: Literal["high", "low", "zero"]
-    range: tuple[float, float]
+    usual_range: Range
+    other_ranges: Mapping[tuple[str, Any], Range]
     no_skill: float | None
     aliases: tuple[str, ...]
     rate_of: tuple[str, str] | None
     optimistic: bool
+    balanced: bool
     check: Callable[..., None] | None
     inputs: tuple[str, str]
     defaults: Mapping[str, Any]
@@ -60,6 +64,14 @@ class Metric:
     def statistic(self) -> Any:
         """The class of the statistic that the formula takes."""
         return self.family.statistic
+
+    @property
+    def range(self) -> Range:
+        """The smallest and the largest value under the chosen options."""
+        for (name, value), other in self.other_ranges.items():
+            if self.option(name) == value:
+                return other
+        return self.usual_range
 
     @property
     def sign(self) -> int:
@@ -158,13 +170,15 @@ class Family:
         title: str,
         formula: Callable[..., Value],
         *,
-        range: tuple[float, float],
+        range: Range,
+        other_ranges: Mapping[tuple[str, Any], Range] | None = None,
         best: Literal["high", "low", "zero"] = "high",
         no_skill: float | None = None,
         aliases: tuple[str, ...] = (),
         variants: Mapping[str, Mapping[str, Any]] | None = None,
         rate_of: tuple[str, str] | None = None,
         optimistic: bool = False,
+        balanced: bool = False,
         check: Callable[..., None] | None = None,
         scorer: bool = True,
     ) -> Callable[[Function], Function]:
@@ -178,6 +192,8 @@ class Family:
             Takes the statistic and, by keyword, the options that the statistic does not take.
         range : tuple of float
             The smallest and the largest possible value.
+        other_ranges : dict, optional
+            The range under an option that rescales the metric, by the option's name and value.
         best : {"high", "low", "zero"}
             Which way the metric improves.
         no_skill : float, optional
@@ -191,6 +207,8 @@ class Family:
             "fp", "fn", "tn", "right" or "wrong". It then gets Wilson's interval.
         optimistic : bool
             Whether noise pushes the value up, as it does a maximum. Intervals correct for that.
+        balanced : bool
+            Whether a rare class counts as much as any other. An interval then needs rows of each.
         check : callable, optional
             Takes all options by keyword, and refuses those that do not go together.
         scorer : bool
@@ -203,8 +221,8 @@ class Family:
             for argument in (first, second, "sample_weight"):
                 del defaults[argument]
             metric = Metric(
-                name, title, self, function, formula, best, range, no_skill, aliases, rate_of,
-                optimistic, check, inputs=(first, second), defaults=defaults,
+                name, title, self, function, formula, best, range, other_ranges or {}, no_skill,
+                aliases, rate_of, optimistic, balanced, check, (first, second), defaults,
             )  # fmt: skip
             _BY_FUNCTION[function] = metric
             for alias in (name, *aliases) if scorer else ():

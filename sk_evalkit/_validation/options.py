@@ -66,6 +66,14 @@ def whole_number(minimum: int, text: str) -> Parameter:
     )
 
 
+def bin_count(minimum: int, text: str, maximum: int = 10_000) -> Parameter:
+    """Describe a number of bins, which a slip must not let exhaust the memory."""
+    whole = whole_number(minimum, text)
+    return Parameter(
+        f"int from {minimum} to {maximum:,}", text, lambda x: whole.accepts(x) and x <= maximum
+    )
+
+
 def class_list(text: str) -> Parameter:
     """Describe a list of distinct classes."""
     return Parameter("array-like of labels", text, lambda value: bool(as_class_list(value)))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sk_evalkit._statistics.sorting import even_cuts
 from sk_evalkit._typing import Label
 from sk_evalkit._validation.arrays import as_edges
-from sk_evalkit._validation.options import choice, whole_number
+from sk_evalkit._validation.options import bin_count, choice
 from sk_evalkit.decisions.curves import rank, share_of
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def gains_table(
     """
     import pandas as pd
 
-    whole_number(1, "").check("n_bins", n_bins)
+    bin_count(1, "").check("n_bins", n_bins)
     choice(("split", "keep"), "").check("ties", ties)
     ranking = rank(y_true, y_score, sample_weight, pos_label)
     cuts = (ranking.near(np.arange(n_bins) / n_bins) if edges is None else ranking).cuts

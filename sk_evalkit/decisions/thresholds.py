@@ -128,6 +128,10 @@ def best_threshold(
     >>> ek.best_threshold("recall", y_true, y_score, subject_to={"precision": 0.9}).threshold
     0.9
     """
+    if not isinstance(subject_to, Mapping | None):
+        raise ValueError(
+            f"subject_to must be a dict like {{'precision': 0.9}}, got {subject_to!r}."
+        )
     limits = dict(subject_to or {})
     for name, limit in limits.items():
         if not is_number(limit) or np.isnan(limit):

@@ -26,6 +26,8 @@ Normalize: TypeAlias = Literal["true", "pred", "all"] | None
 GAP = 0.12
 MAX_WRITTEN = 50
 
+MAX_CLASSES = 1000
+
 
 class Margin(NamedTuple):
     """A row or column of rates: its name on the axis, and each cell's own name and value."""
@@ -160,6 +162,11 @@ class ConfusionDisplay(
         elif pos_label is not None:
             confusion, labels = _against_rest(confusion, classes, pos_label)
             pos_label = labels[1]
+        if len(labels) > MAX_CLASSES:
+            raise ValueError(
+                f"A chart of {len(labels):,} classes is unreadable: the limit is {MAX_CLASSES}. "
+                "Pick some with labels, or check that they are not row ids or amounts."
+            )
         rates = {
             name: lookup(name, average=None, labels=labels, **options).quietly(confusion)
             for name, options in _RATES.items()

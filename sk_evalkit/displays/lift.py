@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import lookup
 from sk_evalkit._typing import Estimator, Floats, Label
-from sk_evalkit._validation.options import whole_number
+from sk_evalkit._validation.options import bin_count
 from sk_evalkit.displays._band import Band, Bands, Seed, draw_bands, measure_band
 from sk_evalkit.displays._curve import COLUMNS, Curve
 from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
@@ -28,7 +28,9 @@ BINS = "lift-bins"
 @dataclass(kw_only=True, eq=False, repr=False)
 class LiftDisplay(
     CurveDisplay,
-    n_bins=whole_number(1, "Add bars with the lift of this many equal bins, which show reversals."),
+    n_bins=bin_count(
+        1, "Add bars with the lift of this many equal bins, which show reversals.", 200
+    ),
 ):
     """How many times richer in positives the top-scored rows are than all rows.
 

@@ -12,9 +12,12 @@ from sk_evalkit._statistics.row_sums import RowSums
 from sk_evalkit._typing import Floats
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.inference.study import Study, defined, warn_no_spread
+from sk_evalkit.inference.study import OwnMetric, Study, defined, warn_no_spread
 
 Bounds = tuple[float, float]
+
+# The most standard errors by which a bound may lie from its estimate.
+_FARTHEST = 12.0
 
 
 def bootstrap_bounds(study: Study, resampling: Resampling) -> list[Bounds | None]:
@@ -38,7 +41,7 @@ def _percentiles(study: Study, place: int, values: Floats, resampling: Resamplin
     if np.ptp(values) <= 1e-12 * abs(estimate):
         return None
     # Few units make percentiles too narrow, by the factor between Student's t and the normal.
-    n = study.n_units
+    n = study.deciding_units(metric)
     tail = special.ndtr(np.sqrt(n / (n - 1)) * special.stdtrit(n - 1, resampling.tail))
     low, high = _quantiles(values, tail)
     bias = values.mean() - estimate
@@ -46,7 +49,10 @@ def _percentiles(study: Study, place: int, values: Floats, resampling: Resamplin
         # Percentiles show only part of a skew. The allowance for the rest is set by simulation.
         spread = values.std()
         lean = 0.7 * spread * np.clip(np.mean(((values - values.mean()) / spread) ** 3), -1, 1)
-        return low - bias + min(lean, 0), high - bias + max(lean, 0)
+        low, high = low - bias + min(lean, 0), high - bias + max(lean, 0)
+        if isinstance(metric, OwnMetric):  # only the resamples tell what values it can take
+            return max(low, values.min()), min(high, values.max())
+        return low, high
     # The resamples of a maximum show about half of its bias, and stand on an estimate that has all
     # of it: three times their bias parts them from the truth.
     low, high = low - 3 * max(bias, 0), high - max(bias, 0)
@@ -96,23 +102,34 @@ def _studentized(study: Study, resampling: Resampling) -> list[Bounds | None]:
         if not error > 1e-10 * abs(study.estimates[place, 0]):
             bounds.append(None)
             continue
-        t = np.clip(t[~np.isnan(t)], -1e6, 1e6)
-        shifts = -_quantiles(t, resampling.tail)[::-1]
-        # A skewed sample tends to lack the far end of its long tail, and no resample can show it.
-        # The stretch on that side is set by simulation, and fades as 1 / n.
-        skew = np.sum((influence[place] / error) ** 3)
-        shifts[int(skew > 0)] *= 1 + 4 * skew**2
+        shifts = _shifts(t, float(np.sum((influence[place] / error) ** 3)), resampling.tail)
         ends = evaluate(metric, np.outer(influence[place] @ table, shifts / error))
         low, high = np.where(np.isnan(ends), metric.range, ends)
         bounds.append((low, high))
     return bounds
 
 
+def _shifts(pivots: Floats, skew: float, tail: float) -> Floats:
+    """Return how many standard errors the interval reaches below and above the estimate."""
+    shifts = -_quantiles(pivots[~np.isnan(pivots)].clip(-_FARTHEST, _FARTHEST), tail)[::-1]
+    long_side = int(skew > 0)
+    if abs(shifts[long_side]) == _FARTHEST:
+        # A resample that misses the few rows with any error has no spread to divide by. Those
+        # rows are about 1 / skew² rare events, and get Poisson's upper limit.
+        events = 1 / max(skew**2, 0.01)
+        reach = (special.gammaincinv(events + 1, 1 - tail) - events) / np.sqrt(events)
+        shifts[long_side] = np.copysign(reach, skew)
+    # A skewed sample tends to lack the far end of its long tail, and no resample can show it.
+    # The stretch on that side is set by simulation, and fades as 1 / n.
+    shifts[long_side] *= 1 + 4 * skew**2
+    return np.asarray(shifts.clip(-_FARTHEST, _FARTHEST))
+
+
 def unseen_error_bounds(study: Study, place: int, tail: float) -> Bounds:
     """Bound a metric that no resample changes, such as the AUC of a flawless ranking.
 
     Up to -ln(tail) rows unlike any seen may have been missed by chance: the rule of three. They
-    are added as rows of one class with the predictions of the others.
+    are added as rows of a rare class with the other classes' predictions, or extreme ones.
     """
     metric, values = study.metrics[place], [study.estimates[place, 0]]
     if not isinstance(study.truth, Labels):
@@ -120,14 +137,13 @@ def unseen_error_bounds(study: Study, place: int, tail: float) -> Bounds:
         return values[0], values[0]
     truth, rows, weights = study.truth, study.rows, study.row_weights
     missed = -np.log(tail) * weights.sum() / study.effective_size()
+    predicted = study.predictions[0]
+    levels = predicted.codes if isinstance(predicted, Labels) else predicted.astype(np.float64)
+    levels = levels[rows].reshape(len(rows), -1)[:, -1]
     for label in study.rarest_classes:
-        others = ~truth.mask(label)[rows]
-        codes = np.append(truth.codes[rows], np.full(others.sum(), truth.classes.index(label)))
-        added = weights[others] * missed / weights[others].sum()
-        data = (
-            np.append(rows, rows[others]),
-            Labels(truth.classes, codes),
-            np.append(weights, added),
-        )
-        values.append(study.evaluate(*data)[place, 0])
+        for like in (~truth.mask(label)[rows], levels == levels.max(), levels == levels.min()):
+            codes = np.append(truth.codes[rows], np.full(like.sum(), truth.classes.index(label)))
+            added = np.append(weights, weights[like] * missed / weights[like].sum())
+            more = study.evaluate(np.append(rows, rows[like]), Labels(truth.classes, codes), added)
+            values.append(more[place, 0])
     return np.nanmin(values), np.nanmax(values)

@@ -10,6 +10,7 @@ from scipy import special
 from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._validation.options import Parameter, is_number, share
 from sk_evalkit.selection.results import SearchScores
+from sk_evalkit.selection.split import as_rows, mean_ratio
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -119,13 +120,9 @@ def _holm(pvalues: Floats) -> Floats:
 def _ratio_of(search: Estimator) -> float:
     """Work out test rows per training row from the kind of splitter."""
     cv = search.cv
-    if isinstance(cv, list | tuple):
-        sizes = [
-            [np.count_nonzero(p) if np.asarray(p).dtype == bool else len(p) for p in split]
-            for split in cv
-        ]
-        return float(np.mean([test / train for train, test in sizes]))
     kind = type(cv).__name__
+    if isinstance(cv, list | tuple) or kind == "PredefinedSplit":
+        return mean_ratio(as_rows(cv.split() if kind == "PredefinedSplit" else cv))
     if "Shuffle" in kind:
         # scikit-learn's defaults: a tenth of the rows, or a fifth of the groups.
         test, train = cv.test_size, cv.train_size
@@ -137,11 +134,6 @@ def _ratio_of(search: Estimator) -> float:
     elif kind == "TimeSeriesSplit":
         if not (cv.test_size or cv.max_train_size):
             return float(np.mean(1 / np.arange(1, search.n_splits_ + 1)))
-    elif (
-        cv is None
-        or is_number(cv)
-        or kind.endswith("KFold")
-        or kind.startswith(("LeaveOne", "Predefined"))
-    ):
+    elif cv is None or is_number(cv) or kind.endswith("KFold") or kind.startswith("LeaveOne"):
         return float(1 / (search.n_splits_ / getattr(cv, "n_repeats", 1) - 1))
     raise ValueError(f"Cannot tell the size of the folds of cv={cv!r}: pass test_train_ratio.")

@@ -13,18 +13,19 @@ from sk_evalkit._typing import Floats
 from sk_evalkit.inference.study import MIN_UNITS, Study, TooLittleData
 
 
-def critical_value(study: Study, tail: float) -> float:
-    """Return the normal quantile or, since groups are often few, Student's."""
-    if study.groups is None:
-        return float(-special.ndtri(tail))
-    return float(-special.stdtrit(study.n_units - 1, tail))
+def degrees_of_freedom(study: Study) -> float:
+    """Count groups, which are often few. For rows, these methods use the normal distribution."""
+    return np.inf if study.groups is None else study.n_units - 1
 
 
-def two_sided_pvalue(study: Study, statistic: float) -> float:
+def critical_value(freedom: float, tail: float) -> float:
+    """Return Student's quantile, which for infinite freedom is the normal one."""
+    return float(-special.stdtrit(freedom, tail) if freedom < np.inf else -special.ndtri(tail))
+
+
+def two_sided_pvalue(freedom: float, statistic: float) -> float:
     """Return the p-value that goes with `critical_value`."""
-    if study.groups is None:
-        return float(2 * special.ndtr(-abs(statistic)))
-    return float(2 * special.stdtr(study.n_units - 1, -abs(statistic)))
+    return float(2 * special.stdtr(freedom, -abs(statistic)))
 
 
 def has_delong(study: Study, metric: Any) -> bool:
@@ -75,7 +76,7 @@ def wilson(study: Study, metric: Any, tail: float) -> tuple[float, float]:
     )
     trials = success | failure
     if study.groups is not None:
-        study.require_enough(per_class=False)
+        study.require_enough()
     n = study.effective_size(trials)
     if not n:
         raise TooLittleData(f"Too few rows for an interval: none counts toward {metric.name}.")
@@ -87,7 +88,7 @@ def wilson(study: Study, metric: Any, tail: float) -> tuple[float, float]:
         errors = study.by_unit(study.row_weights * (success - rate * trials)) / total
         if n > MIN_UNITS and success.any() and failure.any() and errors.any():
             n = min(rate * (1 - rate) / dot(errors, errors), int(trials.sum()))
-    z2 = critical_value(study, tail) ** 2
+    z2 = critical_value(degrees_of_freedom(study), tail) ** 2
     shrink = 1 / (1 + z2 / n)
     centre = shrink * rate + (1 - shrink) / 2
     half = np.sqrt((1 - shrink) * (shrink * rate * (1 - rate) + (1 - shrink) / 4))
@@ -105,6 +106,10 @@ def mcnemar(study: Study, tail: float) -> tuple[float, float, float, float]:
     won, lost = int(np.sum(first & ~second)), int(np.sum(second & ~first))
     n = len(first) + 2
     centre = (won - lost) / n
-    half = critical_value(study, tail) * np.sqrt(won + lost + 1 - n * centre**2) / n
+    half = (
+        critical_value(degrees_of_freedom(study), tail)
+        * np.sqrt(won + lost + 1 - n * centre**2)
+        / n
+    )
     pvalue = min(2 * special.bdtr(min(won, lost), won + lost, 0.5), 1)
     return centre - half, centre + half, (won - lost) / np.sqrt(max(won + lost, 1)), pvalue

@@ -119,16 +119,18 @@ def comparisons(study: Study, resampling: Resampling, method: str = "auto") -> l
         elif used == "mcnemar":
             low, high, statistic, pvalue = closed_forms.mcnemar(study, resampling.tail)
         else:
-            study.require_enough()
+            study.require_enough(metric)
             if used == "delong":
                 error = closed_forms.delong_error(study, metric)
+                freedom = closed_forms.degrees_of_freedom(study)
             else:
                 replicates = study.replicates(resampling) if replicates is None else replicates
                 error = float(defined(np.subtract(*replicates[place]), metric.name).std(ddof=1))
-                error *= np.sqrt(study.n_units / (study.n_units - 1))
+                freedom = study.deciding_units(metric) - 1
+                error *= np.sqrt(1 + 1 / freedom)
             statistic = _standardize(difference, error, metric.name, study.estimates[place])
-            pvalue = closed_forms.two_sided_pvalue(study, statistic)
-            half = closed_forms.critical_value(study, resampling.tail) * error
+            pvalue = closed_forms.two_sided_pvalue(freedom, statistic)
+            half = closed_forms.critical_value(freedom, resampling.tail) * error
             low, high = difference - half, difference + half
         span = metric.range[1] - metric.range[0]
         low, high = max(min(low, difference), -span), min(max(high, difference), span)

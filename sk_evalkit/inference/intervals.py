@@ -142,7 +142,7 @@ def _closed_form(
         )
     if applies["wilson"] and method != "bootstrap":
         return "wilson", closed_forms.wilson(study, metric, tail)
-    study.require_enough()
+    study.require_enough(metric)
     if np.isnan(estimate):
         raise TooLittleData(f"{metric.name} is undefined on these rows, so it has no interval.")
     if applies["delong"] and method != "bootstrap":
@@ -151,6 +151,6 @@ def _closed_form(
         if method == "delong" or min(estimate - metric.range[0], 1 - estimate) > 5 * error:
             if not error and np.ptp(study.statistics[0].scores):
                 warn_no_spread(metric.name)
-            half = closed_forms.critical_value(study, tail) * error
+            half = closed_forms.critical_value(closed_forms.degrees_of_freedom(study), tail) * error
             return "delong", (estimate - half, estimate + half)
     return "bootstrap", None

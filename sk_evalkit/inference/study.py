@@ -35,13 +35,17 @@ class OwnMetric:
     function: Callable[..., Any]
     options: dict[str, Any]
     range = (-np.inf, np.inf)
-    optimistic = False
+    optimistic = balanced = False
     rate_of = None
 
     @property
     def name(self) -> str:
         """The function's name."""
         return getattr(self.function, "__name__", "metric")
+
+    def option(self, name: str) -> Any:
+        """Return a given option, or None."""
+        return self.options.get(name)
 
     def read(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Any:
         """Call the function: its result is its own statistic."""
@@ -130,12 +134,33 @@ class Study:
         return float(weights.sum() ** 2 / dot(weights, weights)) if weights.any() else 0.0
 
     @cached_property
-    def rarest_classes(self) -> list[Any]:
-        """The two classes of `y_true` with the fewest rows."""
-        sizes = np.bincount(self.truth.codes[self.rows])
-        return [self.truth.classes[code] for code in sizes.argsort(kind="stable") if sizes[code]][
-            :2
-        ]
+    def _labels(self) -> Labels | None:
+        """The true classes, also if a user's function is given what looks like two of them."""
+        if self.response is None:
+            with suppress(ValueError):
+                labels = as_labels(self.truth, "y_true")
+                return labels if len(labels.classes) == 2 else None
+        return self.truth if isinstance(self.truth, Labels) else None
+
+    @cached_property
+    def rarest_classes(self) -> dict[Any, float]:
+        """The two classes of `y_true` with the fewest rows, and the effective size of each."""
+        if (labels := self._labels) is None:
+            return {}
+        sizes = np.bincount(labels.codes[self.rows])
+        rarest = [labels.classes[code] for code in sizes.argsort(kind="stable") if sizes[code]][:2]
+        return {label: self.effective_size(labels.mask(label)[self.rows]) for label in rarest}
+
+    def _deciding_classes(self, metric: Any) -> dict[Any, float]:
+        """Return the rarest classes if the metric hangs on them, as it does with only two."""
+        is_binary = self._labels is not None and len(self._labels.classes) == 2
+        hangs = is_binary or metric.balanced or metric.option("average") == "macro"
+        return self.rarest_classes if hangs else {}
+
+    def deciding_units(self, metric: Any) -> int:
+        """Count the units that set the degrees of freedom: all, or those of a very rare class."""
+        rare = [round(size) for size in self._deciding_classes(metric).values() if size < 30]
+        return min([self.n_units, *rare])
 
     def models_agree(self) -> bool:
         """Tell whether the two models predict the same for every row."""
@@ -144,19 +169,17 @@ class Study:
             return a.classes == b.classes and np.array_equal(a.codes, b.codes)
         return np.array_equal(a, b)
 
-    def require_enough(self, *, per_class: bool = True) -> None:
+    def require_enough(self, metric: Any = None) -> None:
         """Refuse data on which an interval would be confident and wrong."""
         unit = "rows" if self.groups is None else "groups"
         counted = "" if self.weights is None else ", allowing for their unequal weights"
         needs: list[tuple[str, float, int]] = [(unit, self.n_units, MIN_UNITS)]
         if self.weights is not None:
             needs.append((unit, self.effective_size(), MIN_PER_CLASS))
-        if per_class and isinstance(self.truth, Labels):
-            if len(self.rarest_classes) < 2:
+        if metric is not None:
+            if len(self.rarest_classes) == 1:
                 raise TooLittleData("Too few classes for an interval or a test: y_true has one.")
-            # With more classes, a rare one weighs little in most metrics.
-            for label in self.rarest_classes if len(self.truth.classes) == 2 else ():
-                size = self.effective_size(self.truth.mask(label)[self.rows])
+            for label, size in self._deciding_classes(metric).items():
                 needs.append((f"{unit} of class {label!r}", size, MIN_PER_CLASS))
         for what, size, minimum in needs:
             if round(size) < minimum:
@@ -173,7 +196,7 @@ class Study:
             cells = np.ravel_multi_index([t.indices for t in tables], [t.shape[1] for t in tables])
             return Units.merged(np.asarray(cells))
         keys = [self.row_weights]
-        for values in (*self.predictions, self.truth):
+        for values in (*self._amounts.values(), *self.predictions, self.truth):
             values = values.codes if isinstance(values, Labels) else values
             values = values.astype(str) if values.dtype == object else values
             keys.extend(values[self.rows].reshape(len(self.rows), -1).T)
@@ -219,11 +242,18 @@ class Study:
                 values[..., resample] = self.evaluate(rows, _take(self.truth, rows), weights)
         return values
 
+    @cached_property
+    def _amounts(self) -> dict[str, Array]:
+        """The options that hold one amount per row."""
+        options = self.metrics[0].options.items()
+        return {
+            name: as_array(one, name) for name, one in options if name in VALUES and np.ndim(one)
+        }
+
     def evaluate(self, rows: Ints, truth: Any, weights: Floats | None) -> Floats:
         """Evaluate the metrics on some rows, given their true values and weights."""
         reader = self.metrics[0]
-        amounts = {k: v for k, v in reader.options.items() if k in VALUES and np.ndim(v)}
-        amounts = {name: np.asarray(values)[rows] for name, values in amounts.items()}
+        amounts = {name: values[rows] for name, values in self._amounts.items()}
         reader = replace(reader, options={**reader.options, **amounts})
         statistics = [reader.read(truth, _take(one, rows), weights) for one in self.predictions]
         return np.array([[metric.quietly(one) for one in statistics] for metric in self.metrics])
@@ -262,7 +292,11 @@ def _is_one_hot(table: Any) -> bool:
 
 def _read_groups(groups: Any, truth: Any, rows: Ints) -> Ints:
     array = as_array(groups, "groups")
-    is_time = array.dtype.kind == "M" and not np.isnat(array).any()
-    labels = as_labels(array.astype(np.int64) if is_time else groups, "groups")
+    # Dates and periods, with or without a time zone, name a group as well as text does.
+    if array.dtype.kind == "M" or (array.dtype == object and hasattr(array.flat[0], "year")):
+        if any(one is None or one != one for one in set(array.ravel().tolist())):
+            raise ValueError("groups contains missing values.")
+        groups = array.astype(str)
+    labels = as_labels(groups, "groups")
     check_lengths(y_true=truth, groups=labels)
     return labels.take(rows).codes.astype(np.intp)

@@ -17,12 +17,12 @@ from sk_evalkit._validation.options import (
     SAMPLE_WEIGHT,
     Y_TRUE_LABELS,
     Parameter,
+    bin_count,
     choice,
     class_list,
     flag,
     is_number,
     share,
-    whole_number,
 )
 
 _COLUMN = "array-like of shape (n_samples,)"
@@ -109,7 +109,7 @@ PROBABILITY = Family(
             "Halve the score, so that it lies in [0, 1]. 'auto' does so for two classes.",
             lambda value: isinstance(value, bool) or str(value) == "auto",
         ),
-        "n_bins": whole_number(1, "The number of equal-width bins, each closed on the right."),
+        "n_bins": bin_count(1, "The number of equal-width bins, each closed on the right."),
     },
 )
 

@@ -37,7 +37,14 @@ def _accuracy(confusion: Confusion, normalize: bool) -> Value:
     return right / (right + wrong) if normalize else right
 
 
-@AGREEMENT.metric("accuracy", "Accuracy", _accuracy, range=(0, 1), rate_of=("right", "wrong"))
+@AGREEMENT.metric(
+    "accuracy",
+    "Accuracy",
+    _accuracy,
+    range=(0, 1),
+    other_ranges={("normalize", False): (0, np.inf)},
+    rate_of=("right", "wrong"),
+)
 def accuracy_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -78,7 +85,14 @@ def _balanced_accuracy(confusion: Confusion, adjusted: bool) -> Value:
     return np.where(n_classes > 1, (recalls.sum(axis=0) - 1) / (n_classes - 1), np.nan)
 
 
-@AGREEMENT.metric("balanced_accuracy", "Balanced accuracy", _balanced_accuracy, range=(0, 1))
+@AGREEMENT.metric(
+    "balanced_accuracy",
+    "Balanced accuracy",
+    _balanced_accuracy,
+    range=(0, 1),
+    other_ranges={("adjusted", True): (-1, 1)},
+    balanced=True,
+)
 def balanced_accuracy_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -112,7 +126,13 @@ def _g_mean(confusion: Confusion) -> Value:
 
 
 @AGREEMENT.metric(
-    "g_mean", "G-mean", _g_mean, range=(0, 1), no_skill=0.5, aliases=("gmean", "geometric_mean")
+    "g_mean",
+    "G-mean",
+    _g_mean,
+    range=(0, 1),
+    balanced=True,
+    no_skill=0.5,
+    aliases=("gmean", "geometric_mean"),
 )
 def g_mean_score(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None

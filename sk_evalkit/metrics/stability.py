@@ -12,7 +12,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sk_evalkit._statistics.sorting import SortedScores, ends_of_runs, even_cuts, running_total
 from sk_evalkit._typing import Floats
 from sk_evalkit._validation.arrays import as_column, as_edges, as_weights, keep_counted
-from sk_evalkit._validation.options import share, whole_number
+from sk_evalkit._validation.options import bin_count, share
 
 
 def population_stability_index(
@@ -54,7 +54,7 @@ def population_stability_index(
     >>> ek.population_stability_index([1, 2, 3, 4], [1, 3, 3, 4], n_bins=2)
     0.274...
     """
-    whole_number(2, "").check("n_bins", n_bins)
+    bin_count(2, "").check("n_bins", n_bins)
     share("", one=False).check("empty_share", empty_share)
     samples = _sort(expected, expected_weight, "expected"), _sort(actual, actual_weight, "actual")
     if edges is None:

@@ -13,19 +13,20 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
+from sklearn.utils import indexable
 
 from sk_evalkit._parallel import run_tasks
-from sk_evalkit._typing import Estimator, Floats, Ints
+from sk_evalkit._typing import Estimator, Floats
+from sk_evalkit._validation.arrays import counted_rows
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit._validation.options import is_number
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.report.measuring import Measured, bound, measure, replay, shuffled_clusters
 from sk_evalkit.report.plan import Plan
-from sk_evalkit.scoring.adapter import split_rows
-from sk_evalkit.scoring.estimators import weight_argument
+from sk_evalkit.scoring.adapter import split_rows, take_rows
+from sk_evalkit.scoring.estimators import final_estimator, takes_groups, weight_argument
 from sk_evalkit.scoring.fold import PROBABILITY_FIRST, Fold, response_methods
-
-Split = tuple[Ints, Ints]
+from sk_evalkit.selection.split import Split, as_rows, mean_ratio
 
 
 @dataclass
@@ -41,6 +42,8 @@ class Assessment:
     folds: dict[str, Floats] = field(default_factory=dict)
     """Each metric's value in each fold, with NaN where it has none."""
     fit_time: float = 0
+    overlap: float = np.nan
+    """Test rows per training row."""
 
     def row(self, name: str) -> dict[str, float]:
         """Return one metric's entry in each column."""
@@ -75,13 +78,10 @@ def split(plan: Plan, cv: Any, X: Any, y: Any, groups: Any) -> list[Split]:
     if is_number(cv) and groups is not None:
         # scikit-learn would ignore the groups here, and let them leak across the folds.
         cv = (StratifiedGroupKFold if plan.classes else GroupKFold)(cv)
-    splits = check_cv(cv, y, classifier=bool(plan.classes)).split(X, y, groups)
-    as_rows = [
-        [np.flatnonzero(p) if p.dtype == bool else p for p in map(np.asarray, s)] for s in splits
-    ]
-    if not as_rows:
+    splits = as_rows(check_cv(cv, y, classifier=bool(plan.classes)).split(X, y, groups))
+    if not splits:
         raise ValueError("cv yields no folds.")
-    return [(train, test) for train, test in as_rows]
+    return splits
 
 
 @dataclass
@@ -95,43 +95,49 @@ class _Run:
     clustering: Fold | None = None
 
 
-def _run_fold(plan: Plan, X: Any, y: Any, task: tuple[Estimator, Split]) -> _Run:
+def _run_fold(plan: Plan, X: Any, y: Any, groups: Any, task: tuple[Estimator, Split]) -> _Run:
     model, (train, test) = task
-    model, argument = clone(model), None if plan.weights is None else weight_argument(model)
-    start = time.perf_counter()
+    model, start = clone(model), time.perf_counter()
+    metadata = {}
+    if plan.weights is not None and (argument := weight_argument(model)):
+        metadata[argument] = plan.weights[train]
+    if groups is not None and takes_groups(model):
+        metadata["groups"] = take_rows(groups, train)
+    truth, weights = plan.take(test)
+    # A clusterer that is refitted on the test rows needs their own precomputed distances.
+    seen = train if plan.truth is not None or hasattr(final_estimator(model), "predict") else test
     try:
-        weights = {argument: plan.weights[train]} if argument and plan.weights is not None else {}
-        model.fit(*split_rows(model, X, y, train), **weights)
+        model.fit(*split_rows(model, X, y, train), **metadata)
+        fold = Fold(model, split_rows(model, X, None, test, seen)[0], truth)
+        run = _Run(time.perf_counter() - start)
+        run.responses = _responses(plan, fold, weights)
     except Exception as error:
         return _Run(error=error)
-    X_test, _ = split_rows(model, X, None, test, train)
-    truth, test_weights = plan.take(test)
-    run = _Run(time.perf_counter() - start)
 
-    fold = Fold(model, X_test, truth)
-    if test_weights is None or test_weights.any():
-        run.measured = measure(plan, fold, test_weights)
+    if weights is None or weights.any():
+        run.measured = measure(plan, fold, weights)
+        if plan.classes and len(truth.take(counted_rows(weights)).classes) == 1:
+            run.measured.void_contrasts()
     if plan.task == "clustering":
-        run.clustering = Fold(model, X_test)
-    elif plan.task == "regression":
-        run.responses = {"predict": fold.response("predict")}
-    else:
-        run.responses = _class_responses(plan, fold)
+        run.clustering = Fold(model, fold.X)
     return run
 
 
-def _class_responses(plan: Plan, fold: Fold) -> dict[str, Any]:
-    """Return the predictions, coded by the classes of all folds so that they can be pooled."""
+def _responses(plan: Plan, fold: Fold, weights: Floats | None) -> dict[str, Any]:
+    """Make the predictions, coded by the classes of all folds so that they can be pooled."""
+    if plan.task == "clustering":
+        return {"predict": fold.clustering(None, weights)[1]}
+    if plan.task == "regression":
+        return {"predict": fold.response("predict")}
     predicted = fold.predicted
     responses = {"predict": predicted.positions_in(plan.classes).take(predicted.codes)}
-    for methods in {PROBABILITY_FIRST, *map(response_methods, plan.metrics.values())}:
-        method = next((one for one in methods if hasattr(fold.estimator, one)), "predict")
-        if method not in responses:
-            scores, classes = fold.class_columns((method,))
-            if classes != plan.classes:
-                scores, own = np.zeros((len(scores), len(plan.classes))), scores
-                scores[:, [plan.classes.index(label) for label in classes]] = own
-            responses[method] = scores
+    wanted = {PROBABILITY_FIRST, *map(response_methods, plan.metrics.values())}
+    for method in {fold.method_among(one) for one in wanted if fold.has(one)} - {"predict"}:
+        scores, classes = fold.class_columns((method,))
+        if classes != plan.classes:
+            scores, own = np.zeros((len(scores), len(plan.classes))), scores
+            scores[:, [plan.classes.index(label) for label in classes]] = own
+        responses[method] = scores
     return responses
 
 
@@ -140,6 +146,7 @@ def cross_validated(
     models: list[Estimator],
     X: Any,
     y: Any,
+    groups: Any,
     splits: list[Split],
     baseline: dict[str, float],
     resampling: Resampling,
@@ -148,7 +155,7 @@ def cross_validated(
     tasks = [(model, one) for model in models for one in splits]
     runs = list(
         run_tasks(
-            partial(_run_fold, plan, X, y),
+            partial(_run_fold, plan, *indexable(X, y, groups)),
             tasks,
             n_jobs=resampling.n_jobs,
             progress=resampling.progress,
@@ -166,7 +173,7 @@ def cross_validated(
         assessments.append(_gather(plan, own, splits, baseline))
         if plan.weights is not None and weight_argument(model) is None:
             assessments[-1].notes.append(
-                "The model takes no weights, so only its scores are weighted."
+                "The model takes no weights or does not ask for them: only its scores are weighted."
             )
     return assessments
 
@@ -179,12 +186,12 @@ def _gather(
     table = np.array([[run.measured.values.get(name, np.nan) for run in runs] for name in metrics])
     folds = dict(zip(metrics, table, strict=True))
     notes = [
-        f"The fit failed in fold {place + 1} of {len(runs)}, which is left out: {run.error!r}"
+        f"The model failed in fold {place + 1} of {len(runs)}, which is left out: {run.error!r}"
         for place, run in enumerate(runs)
         if run.error
     ]
     columns = _fold_columns(list(metrics), table.reshape(len(metrics), len(runs)))
-    fold, weights = None, None
+    fold, weights, fit_time = None, None, sum(run.fit_time for run in runs)
     if plan.task == "clustering" and fitted:
         fold, weights = fitted[0][0].clustering, plan.take(fitted[0][1])[1]
         assert fold is not None
@@ -198,13 +205,13 @@ def _gather(
                 "Each fold has one row, so the values are those of the pooled predictions."
             )
             columns |= {"value": pooled, "std": {}}
-            return Assessment(columns | {"baseline": baseline}, notes, fold, weights)
+            return Assessment(columns | {"baseline": baseline}, notes, fold, weights, {}, fit_time)
         if absent := [name for name in metrics if not columns["folds"][name]]:
             notes.append(f"No fold defines {', '.join(absent)}: the value is the pooled one.")
             columns["value"] |= {name: pooled[name] for name in absent}
     notes += _undefined_notes([run.measured for run in runs], in_folds=True)
-    fit_time = sum(run.fit_time for run in runs)
-    return Assessment(columns | {"baseline": baseline}, notes, fold, weights, folds, fit_time)
+    columns["baseline"] = baseline
+    return Assessment(columns, notes, fold, weights, folds, fit_time, mean_ratio(splits))
 
 
 def _fold_columns(names: list[str], table: Floats) -> dict[str, dict[str, float]]:

@@ -11,6 +11,7 @@ import numpy as np
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._statistics.sorting import even_cuts
+from sk_evalkit._validation.arrays import counted_rows
 from sk_evalkit.decisions.curves import rank
 from sk_evalkit.displays._curve import Curve
 from sk_evalkit.displays._legend import entry, place_legend
@@ -37,13 +38,17 @@ Model = tuple[str, Fold, Any]
 _MAX_CURVES = 8
 
 
+class NothingToDraw(ValueError):
+    """No display suits the results."""
+
+
 def compose(plan: Plan, assessments: dict[str, Assessment], caption: str, new_figure: Any) -> Any:
     """Draw the panels in a grid, on the figure that ``new_figure(**options)`` makes."""
-    models = [(name, one.fold, one.weights) for name, one in assessments.items() if one.fold]
+    models = [(str(name), one.fold, one.weights) for name, one in assessments.items() if one.fold]
     choose = {"regression": _regression, "clustering": _clustering}.get(plan.task, _classification)
     panels = choose(plan, models) + _spread(plan, assessments)
     if not panels:
-        raise ValueError("There is nothing to draw: see the notes of the evaluation.")
+        raise NothingToDraw("There is nothing to draw: see the notes of the evaluation.")
     n_columns = 2 if len(panels) == 4 else min(len(panels), 3)
     n_rows = -(-len(panels) // n_columns)
     scale = 1.5 if len(plan.classes) > _MAX_CURVES else 1
@@ -86,8 +91,11 @@ def _classification(plan: Plan, models: list[Model]) -> list[Panel]:
         display.from_predictions(fold.truth, scores, name=name, ax=ax, **options)
 
     def having(*methods: str) -> list[Model]:
-        usable = [model for model in models if len(model[1].truth.classes) > 1]
-        return [model for model in usable if any(hasattr(model[1].estimator, m) for m in methods)]
+        return [
+            (name, fold, weights)
+            for name, fold, weights in models
+            if fold.has(methods) and len(fold.truth.take(counted_rows(weights)).classes) > 1
+        ]
 
     matrices, scored = _each("Confusion matrix", models, confusion), having(*PROBABILITY_FIRST)
     if plan.task == "multiclass":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
@@ -18,7 +19,7 @@ from sk_evalkit._typing import Estimator, Label
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.report import text
 from sk_evalkit.report.assessment import Assessment, cross_validated, held_out, split
-from sk_evalkit.report.charts import compose
+from sk_evalkit.report.charts import NothingToDraw, compose
 from sk_evalkit.report.findings import findings, lead
 from sk_evalkit.report.measuring import no_skill
 from sk_evalkit.report.plan import Plan
@@ -109,9 +110,9 @@ class Evaluation:
         from matplotlib.figure import Figure
 
         image = BytesIO()
-        compose(self._plan, self._assessments, self._caption, Figure).savefig(
-            image, format="png", dpi=130
-        )
+        with suppress(NothingToDraw):  # the page still says why
+            figure = compose(self._plan, self._assessments, self._caption, Figure)
+            figure.savefig(image, format="png", dpi=130)
         fragment = text.as_html(*self._parts(), png=image.getvalue())
         Path(path).write_text(text.as_page(self._caption, fragment), encoding="utf-8")
 
@@ -155,7 +156,7 @@ def evaluate(
     cv : int, splitter or iterable, default=None
         Fit a clone on each of these folds. A number of folds keeps `groups` whole.
     metrics : list or dict, default=None
-        Names of our metrics, or what `get_scorers` returns. By default, the task's ready set, less
+        Our metrics, as names or as scorers. By default, the task's ready set, less
         what the model cannot serve.
     pos_label : int, bool or str, default=None
         The positive class. Not needed for labels {0, 1}, {-1, 1} and booleans.
@@ -168,7 +169,7 @@ def evaluate(
     confidence, n_resamples, random_state, progress
         As for `confidence_interval`, but seeded by default so that a report repeats.
     **options
-        Options of the metrics, such as `beta` or `tp_value`.
+        Options of the metrics, such as `beta`, `tp_value` or a clustering's `space`.
 
     Returns
     -------
@@ -199,22 +200,19 @@ def evaluate(
 
     n_rows = count_rows(X)
     splits = None if cv is None else split(plan, cv, X, y, groups)
-    fold_size = np.mean([len(test) for _, test in splits]) if splits else 1
+    sizes = [len(test) for _, test in splits] if splits else [n_rows]
+    scored_at_once = sum(sizes) if max(sizes) == 1 else np.mean(sizes)
     # Scoring the baseline first finds a bad option or a missing pos_label before any fit.
-    baseline = (
-        {}
-        if plan.task == "clustering"
-        else no_skill(plan, fold_size / n_rows if fold_size > 1 else 1)
-    )
+    baseline = {} if plan.task == "clustering" else no_skill(plan, float(scored_at_once / n_rows))
     if splits:
-        results = cross_validated(plan, fitted, X, y, splits, baseline, resampling)
+        results = cross_validated(plan, fitted, X, y, groups, splits, baseline, resampling)
     else:
         for model in fitted:
             check_is_fitted(model, msg="This %(name)s is not fitted: fit it, or pass cv=5.")
         results = [held_out(plan, model, X, baseline, groups, resampling) for model in fitted]
     assessments = dict(zip(models, results, strict=True))
 
-    said, notes = list(lead(plan, assessments, splits, groups, resampling)), []
+    said, notes = list(lead(plan, assessments, groups, resampling)), []
     for name, one in assessments.items():
         prefix = f"{name}: " * side_by_side
         said += [prefix + finding for finding in findings(plan, one, confidence)]

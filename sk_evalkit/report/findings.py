@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+import joblib
 import numpy as np
 
 from sk_evalkit._statistics.base import dot
 from sk_evalkit.inference.candidates import corrected_t_test
+from sk_evalkit.inference.closed_forms import critical_value
 from sk_evalkit.inference.comparisons import comparisons
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.inference.study import TooLittleData
-from sk_evalkit.report.assessment import Assessment, Split
+from sk_evalkit.report.assessment import Assessment
 from sk_evalkit.report.measuring import study_of
 from sk_evalkit.report.plan import Plan
 
 # The metrics that can tell skill from chance, the most telling first.
-_HEADLINES = ("roc_auc", "gini", "r2", "matthews_corrcoef", "balanced_accuracy", "ks", "silhouette")
+_HEADLINES = ("roc_auc", "gini", "r2", "matthews_corrcoef", "balanced_accuracy", "silhouette")
 
 
 def _named(plan: Plan, assessment: Assessment, *wanted: str) -> str | None:
@@ -53,11 +55,16 @@ def _skill(plan: Plan, assessment: Assessment, confidence: float) -> Iterator[st
         return
     row = assessment.row(name)
     if "low" in row:
-        low, high, span = row["low"], row["high"], f"{100 * confidence:g}% interval"
+        low, high = row["low"], row["high"]
     else:
-        spread = 2 * row["std"] if row["folds"] > 1 else np.nan
-        low, high, span = row["value"] - spread, row["value"] + spread, "mean ± 2 sd over folds"
-    label = plan.metrics[name].label
+        folds = assessment.folds.get(name, np.empty(0))
+        folds = folds[np.isfinite(folds)]
+        if len(folds) < 2:
+            return
+        _, error, _, _ = corrected_t_test(folds, 0 * folds, assessment.overlap)
+        half = critical_value(len(folds) - 1, (1 - confidence) / 2) * error
+        low, high = np.clip([row["value"] - half, row["value"] + half], *plan.metrics[name].range)
+    label, span = plan.metrics[name].label, f"{100 * confidence:g}% interval"
     facts = f"{label} is {row['value']:.3f}, and its {span} ({low:.3f} to {high:.3f})"
     chance = f"the no-skill value, {row['baseline']:z.3f}"
     if low > row["baseline"]:
@@ -120,14 +127,18 @@ def _structure(plan: Plan, assessment: Assessment) -> Iterator[str]:
                 f"There is weak or no cluster structure: {stated}, at most 0.5, "
                 "which cuts through a single cloud can reach too."
             )
+        elif value <= 0.7:
+            yield (
+                f"The clusters are fairly distinct: {stated}, at most 0.7, "
+                "which cuts through one elongated cloud can reach too."
+            )
         else:
-            yield f"The clusters are well separated: {stated}, above 0.5."
+            yield f"The clusters are well separated: {stated}, above 0.7."
 
 
 def lead(
     plan: Plan,
     assessments: dict[str, Assessment],
-    splits: list[Split] | None,
     groups: Any,
     resampling: Resampling,
 ) -> Iterator[str]:
@@ -144,15 +155,19 @@ def lead(
         return
     best, second = (assessments[model] for model in ranked[:2])
     pvalue = np.nan
-    if splits is None and best.fold and second.fold and plan.task != "clustering":
+    if plan.task == "clustering" and not plan.spaces[name] and not _share_a_space(best, second):
+        yield "The models cluster in different spaces, so their scores do not compare: pass space."
+        return
+    if name in best.folds:
+        both = np.isfinite(best.folds[name] + second.folds[name])
+        if both.sum() > 1:
+            pvalue = corrected_t_test(
+                best.folds[name][both], second.folds[name][both], best.overlap
+            )[3]
+    elif "low" in best.columns and best.fold and second.fold:
         with suppress(TooLittleData):
             study = study_of(plan, [best.fold.complete(metric)], [best.fold, second.fold], groups)
             pvalue = comparisons(study, resampling)[0].pvalue
-    elif splits and name in best.folds:
-        both = np.isfinite(best.folds[name] + second.folds[name])
-        ratio = float(np.mean([len(test) / len(train) for train, test in splits]))
-        if both.sum() > 1:
-            pvalue = corrected_t_test(best.folds[name][both], second.folds[name][both], ratio)[3]
     winner, runner_up = ranked[:2]
     facts = f"{winner} leads {runner_up} in {metric.label}"
     facts += f", {values[winner]:.4g} to {values[runner_up]:.4g}"
@@ -164,3 +179,8 @@ def lead(
             ("The lead is real", "below") if pvalue < level else ("The lead may be luck", "above")
         )
         yield f"{facts}. {verdict}: the paired test gives p = {pvalue:.2g}, {side} {level:.2g}."
+
+
+def _share_a_space(*assessments: Assessment) -> bool:
+    first, second = (one.fold and one.fold.clustering(None, one.weights)[0] for one in assessments)
+    return first is second or joblib.hash(first) == joblib.hash(second)

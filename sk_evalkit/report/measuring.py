@@ -20,6 +20,20 @@ from sk_evalkit.inference.study import Study, TooLittleData
 from sk_evalkit.report.plan import Plan
 from sk_evalkit.scoring.fold import Fold, response_methods
 
+# The label and ranking metrics that still mean something on a fold with one class.
+_NEED_NO_CONTRAST = {
+    "accuracy",
+    "recall",
+    "specificity",
+    "fpr",
+    "fnr",
+    "tp",
+    "fp",
+    "fn",
+    "tn",
+    "profit",
+}
+
 
 @dataclass
 class Measured:
@@ -30,6 +44,13 @@ class Measured:
     """With the options that the estimator supplied."""
     undefined: dict[str, str] = field(default_factory=dict)
     """The cause, for a metric that has no value or only a conventional one."""
+
+    def void_contrasts(self) -> None:
+        """Strike out what needs two classes: a perfect model has an MCC of 0 on one."""
+        for name, metric in self.metrics.items():
+            is_kept = metric.name in _NEED_NO_CONTRAST and metric.option("average") != "macro"
+            if not is_kept and metric.statistic.response != "probabilities":
+                self.values[name], self.undefined[name] = np.nan, "y_true has only one class"
 
 
 def measure(

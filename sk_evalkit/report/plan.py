@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -67,13 +67,23 @@ class Plan:
             classes = merge_classes("y and the estimator", truth.classes, *known)
             task = "binary" if len(classes) <= 2 else "multiclass"
 
-        named = _name_metrics(SETS[task] if metrics is None else metrics, options)
+            if len(truth.classes) > max(100, 0.9 * len(truth)):
+                raise ValueError(
+                    f"y has {len(truth.classes):,} classes in {len(truth):,} rows: these look like "
+                    "row ids or amounts, not class labels."
+                )
+
+        options, given = dict(options), _by_name(SETS[task] if metrics is None else metrics)
+        space = options.pop("space", None) if task == "clustering" else None
+        spaces = {
+            name: getattr(one, "options", {}).get("space", space) for name, one in given.items()
+        }
+        named = dict(zip(given, lookup_all(map(_unwrap, given.values()), options), strict=True))
+        pos_label = _one_pos_label(pos_label, named.values())
         for name, metric in named.items():
             _check_suits(metric, task)
             if pos_label is not None and "pos_label" in metric.defaults:
-                named[name] = metric.bind(**{"pos_label": pos_label, **metric.options})
-        given = metrics.items() if isinstance(metrics, Mapping) else ()
-        spaces = {_bare(name): getattr(one, "options", {}).get("space") for name, one in given}
+                named[name] = metric.bind(pos_label=pos_label)
         weights = as_weights(sample_weight, count_rows(X))
         return cls(task, truth, classes, weights, named, spaces, pos_label, metrics is not None)
 
@@ -93,19 +103,37 @@ class Plan:
         return truth, None if self.weights is None else self.weights[rows]
 
 
-def _bare(name: Any) -> str:
-    return str(name).removeprefix("neg_")
-
-
-def _name_metrics(metrics: Any, options: dict[str, Any]) -> dict[str, Metric]:
+def _by_name(metrics: Any) -> dict[str, Any]:
+    """Key the user's metrics by their names in the table."""
     if isinstance(metrics, str):
         metrics = SETS.get(metrics, [metrics])
-    if not isinstance(metrics, Mapping):
-        metrics = {one if isinstance(one, str) else _unwrap(one).name: one for one in metrics}
-    if not metrics:
-        raise ValueError("metrics is empty.")
-    found = lookup_all(map(_unwrap, metrics.values()), options)
-    return dict(zip(map(_bare, metrics), found, strict=True))
+    pairs = list(
+        metrics.items() if isinstance(metrics, Mapping) else ((_name(m), m) for m in metrics)
+    )
+    names = [str(name).removeprefix("neg_") for name, _ in pairs]
+    if not names or len(set(names)) < len(names):
+        raise ValueError(
+            f"metrics needs one or more distinct names, as a dict can give, got {names}."
+        )
+    return {name: metric for name, (_, metric) in zip(names, pairs, strict=True)}
+
+
+def _name(metric: Any) -> str:
+    if isinstance(metric, str):
+        return metric
+    found = _unwrap(metric)
+    name, options = (
+        (metric.name, metric.options) if isinstance(metric, Scorer) else (found.name, found.options)
+    )
+    shown = ", ".join(f"{key}={value}" for key, value in options.items() if key != "pos_label")
+    return f"{name}({shown})" if shown else name
+
+
+def _one_pos_label(pos_label: Label | None, metrics: Iterable[Metric]) -> Label | None:
+    named = {pos_label, *(metric.option("pos_label") for metric in metrics)} - {None}
+    if len(named) > 1:
+        raise ValueError(f"A report has one positive class, but pos_label is each of {named}.")
+    return next(iter(named), None)
 
 
 def _unwrap(metric: Any) -> Metric:

@@ -104,5 +104,24 @@ def weight_argument(estimator: Estimator) -> str | None:
         inner = weight_argument(last)
         return inner and f"{name}__{inner}"
     if isinstance(estimator, TransformedTargetRegressor):
-        return weight_argument(estimator.regressor) if estimator.regressor else "sample_weight"
-    return weight_argument(estimator.estimator) if hasattr(estimator, "refit") else None
+        inner = estimator.regressor
+        return "sample_weight" if inner is None else weight_argument(inner)
+    if _is_search(estimator) or type(estimator) is RFE:
+        return weight_argument(estimator.estimator)
+    if hasattr(estimator, "named_estimators"):  # voting and stacking
+        members = [one for _, one in estimator.estimators if not isinstance(one, str)]
+        return "sample_weight" if {*map(weight_argument, members)} == {"sample_weight"} else None
+    return None
+
+
+def takes_groups(estimator: Estimator) -> bool:
+    """Tell whether `fit` needs the groups, as a search with a grouped splitter does."""
+    if get_config()["enable_metadata_routing"]:
+        return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
+    return _is_search(estimator) and bool(
+        get_routing_for_object(estimator.cv).consumes("split", ["groups"])
+    )
+
+
+def _is_search(estimator: Estimator) -> bool:
+    return hasattr(estimator, "return_train_score")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -61,6 +62,12 @@ class Fold:
         method: str = self._once(_first_method, self.estimator, methods)
         return method
 
+    def has(self, methods: tuple[str, ...]) -> bool:
+        """Tell whether the estimator has one of the methods."""
+        with suppress(ValueError):
+            return bool(self.method_among(methods))
+        return False
+
     def response(self, method: str) -> Any:
         """Return what one of the estimator's methods gives for the rows."""
         return self._once(_call, self.estimator, method, self.X)
@@ -91,8 +98,6 @@ class Fold:
         unseen = sorted(set(classes).difference(known))
         if scores.size == len(scores) and len(known) != 1:
             scores = np.column_stack([(method == "predict_proba") - scores.ravel(), scores.ravel()])
-        elif method == "decision_function" and _scores_pairs(self.estimator):
-            raise ValueError("Scores per class need decision_function_shape='ovr'.")
         if known and unseen:
             # The model gives no chance to a class that it never saw.
             scores = np.column_stack([scores, np.zeros((len(scores), len(unseen)))])
@@ -183,14 +188,18 @@ def _identity(value: Any) -> Hashable:
 
 
 def _first_method(estimator: Estimator, methods: tuple[str, ...]) -> str:
+    advice = ""
     for method in methods:
         if hasattr(estimator, method):
-            return method
-    raise ValueError(f"{type(estimator).__name__} has no {' or '.join(methods)} method.")
+            if method != "decision_function" or not _scores_pairs(estimator):
+                return method
+            advice = " that scores each class: set decision_function_shape='ovr'"
+    raise ValueError(f"{type(estimator).__name__} has no {' or '.join(methods)} method{advice}.")
 
 
 def _scores_pairs(estimator: Estimator) -> bool:
-    return getattr(final_estimator(estimator), "decision_function_shape", "") == "ovo"
+    shape = getattr(final_estimator(estimator), "decision_function_shape", "")
+    return shape == "ovo" and len(estimator.classes_) > 2
 
 
 def _call(estimator: Estimator, method: str, X: Any) -> Any:

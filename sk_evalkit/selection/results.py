@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.base import is_classifier, is_regressor
 
 from sk_evalkit._registry import find_metric, suggest
 from sk_evalkit._typing import Estimator, Floats, Ints
@@ -60,6 +61,22 @@ def _find_quietly(name: str) -> Any:
         return find_metric(name)
     except ValueError:  # a user's own key may hold an "@"
         return None
+
+
+def _check_is_scored(search: Estimator, scorer: Any, metric: str) -> None:
+    """Refuse a metric that a search's default score, or its `make_scorer` object, is not."""
+    function, _ = name_and_sign(scorer) or (None, 1)
+    if search.scoring is None:
+        function = (
+            "accuracy_score"
+            if is_classifier(search)
+            else "r2_score"
+            if is_regressor(search)
+            else "score"
+        )
+    wanted = _find_quietly(metric)
+    if function is not None and function != (wanted.function.__name__ if wanted else metric):
+        raise ValueError(f"{metric!r} is not among the scores: the search used {function}.")
 
 
 def mean_and_spread(folds: Floats) -> tuple[Floats, Floats]:
@@ -123,6 +140,8 @@ class SearchScores:
             stored = scorer.name if isinstance(scorer, Scorer) else scoring
             if stored != "score" and metric != "score":
                 find_key([stored], metric)
+            elif metric not in (None, "score"):
+                _check_is_scored(search, scorer, metric)
             return cls(search.cv_results_, key, ScoreName.of(stored, scorer))
         return cls(search.cv_results_, key, ScoreName.of(key, scorer))
 

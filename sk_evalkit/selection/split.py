@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from sklearn.model_selection import BaseCrossValidator
 
 from sk_evalkit._typing import Ints
 from sk_evalkit.scoring.adapter import count_rows
+
+Split = tuple[Ints, Ints]
 
 
 class WholeDataSplit(BaseCrossValidator):  # type: ignore[misc]
@@ -35,3 +37,18 @@ class WholeDataSplit(BaseCrossValidator):  # type: ignore[misc]
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Return 1."""
         return 1
+
+
+def as_rows(splits: Iterable[Any]) -> list[Split]:
+    """List folds as row numbers, whether they come as those or as masks."""
+
+    def rows(part: Any) -> Ints:
+        array = np.asarray(part)
+        return np.flatnonzero(array) if array.dtype == bool else array
+
+    return [(rows(train), rows(test)) for train, test in splits]
+
+
+def mean_ratio(splits: list[Split]) -> float:
+    """Return the test rows per training row, which measures how much the folds overlap."""
+    return sum(len(test) / len(train) for train, test in splits) / len(splits)

@@ -129,3 +129,22 @@ def test_per_row_amounts():
     options = {"tp_value": amounts, "fp_value": -20, "sample_weight": WEIGHTS}
     assert ek.best_threshold("profit", Y, SCORE, **options).value == best
     assert ek.max_profit_score(Y, SCORE, **options) == best
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        ek.gains_table,
+        ek.expected_calibration_error,
+        ek.population_stability_index,
+        ek.LiftDisplay.from_predictions,
+    ],
+)
+def test_a_slip_in_n_bins_is_refused(function):
+    with pytest.raises(ValueError, match="n_bins must be"):
+        function(Y, Y, n_bins=10**9)
+
+
+def test_a_chart_of_row_ids_is_refused():
+    with pytest.raises(ValueError, match="5,000 classes"):
+        ek.ConfusionDisplay.from_predictions(np.arange(5000), np.arange(5000))

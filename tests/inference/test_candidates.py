@@ -6,7 +6,14 @@ from scipy import stats
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, KFold, RepeatedKFold, ShuffleSplit
+from sklearn.metrics import make_scorer, max_error
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    PredefinedSplit,
+    RepeatedKFold,
+    ShuffleSplit,
+)
 
 import sk_evalkit as ek
 
@@ -26,6 +33,7 @@ def search(**options):
         (RepeatedKFold(n_splits=4, n_repeats=2, random_state=0), 1 / 3),
         (ShuffleSplit(6, test_size=0.3, random_state=0), 3 / 7),
         (list(KFold(2).split(X)), 1),
+        (PredefinedSplit([0] * 21 + [1] * 21 + [-1] * 400), 21 / 421),
     ],
 )
 def test_corrected_t_test(cv, ratio):
@@ -87,3 +95,7 @@ def test_a_metric_that_the_search_did_not_use():
     assert len(ek.compare_candidates(search(), "root_mean_squared_error")) == 4
     with pytest.raises(ValueError, match="'r2' is not among"):
         ek.compare_candidates(search(), "r2")
+    assert len(ek.compare_candidates(search(scoring=None), "r2")) == 4
+    for scoring in (None, make_scorer(max_error)):
+        with pytest.raises(ValueError, match="'rmse' is not among"):
+            ek.compare_candidates(search(scoring=scoring), "rmse")

@@ -178,6 +178,10 @@ def test_per_row_amounts_follow_their_rows():
     y, a, _ = scored()
     amounts, labels = np.arange(300.0), (a > 0.5).astype(int)
     profit = ek.confidence_interval("profit", y, labels, tp_value=amounts, random_state=0)
+    backwards = ek.confidence_interval(
+        "profit", y[::-1], labels[::-1], tp_value=amounts[::-1], random_state=0
+    )
+    assert bounds(backwards) == approx(bounds(profit))
     earned = amounts * y * labels
     assert np.ptp(bounds(profit)) == approx(2 * 1.96 * 300 * stats.sem(earned), rel=0.15)
 
@@ -216,6 +220,9 @@ def test_a_flawless_sample_is_not_certainty(name):
     [
         ("roc_auc", [1, 1] + [0] * 98, {}, "Too few rows of class 1.*there are 2"),
         ("lift", [1, 1] + [0] * 98, {}, "Too few rows of class 1"),
+        ("balanced_accuracy", [0, 1] * 50 + [2], {}, "Too few rows of class 2"),
+        ("f1_macro", [0, 1] * 50 + [2], {}, "Too few rows of class 2"),
+        (sk.recall_score, [1, 1] + [0] * 98, {}, "Too few rows of class 1"),
         ("mse", [1, 2, 3], {}, "Too few rows"),
         ("mse", range(100), {"sample_weight": [1e6] + [1] * 99}, "unequal weights"),
         ("accuracy", [0, 1] * 50, {"groups": [0, 1] * 50}, "Too few groups"),
@@ -243,3 +250,44 @@ def test_bands_hold_their_curves():
         assert (curve < high).all()
     point = ek.confidence_interval("gain@30%", y, a, random_state=0)
     assert np.array(gain_band(ranking, x, random_state=0))[:, 1] == approx(bounds(point), abs=0.02)
+
+
+def test_a_few_errors_give_a_sane_interval():
+    result = ek.confidence_interval("mae", np.zeros(150), np.arange(150) < 3, random_state=0)
+    exact = stats.binomtest(3, 150).proportion_ci()
+    assert result.low <= exact.low
+    assert exact.high <= result.high < 2 * exact.high
+
+
+def test_bounds_follow_options_that_rescale():
+    y, a, _ = scored()
+    wrong = ek.confidence_interval("balanced_accuracy", y, a < 0.5, adjusted=True, **QUICK)
+    assert wrong.low < wrong.estimate < wrong.high < 0
+    counted = ek.compare("accuracy", y, a > 0.5, a < 0.5, normalize=False, **QUICK)
+    assert 1 < counted.low < counted.difference < counted.high
+
+
+def test_no_hit_among_few_positives_is_not_certainty():
+    rows = np.arange(200)
+    assert ek.confidence_interval("f1", rows < 6, rows > 190, **QUICK).high > 0.25
+
+
+def test_few_positives_do_not_make_a_difference_look_real():
+    rng, y = np.random.default_rng(0), np.arange(100) < 8
+    tests = [ek.compare("recall", y, *rng.integers(2, size=(2, 100)), **QUICK) for _ in range(150)]
+    assert np.mean([test.pvalue < 0.05 for test in tests]) < 0.08
+
+
+def test_dates_as_groups():
+    y, a, _ = scored()
+    days = pd.Series(pd.date_range("2020-01-01", periods=30, tz="UTC").repeat(10))
+    expected = ek.confidence_interval("roc_auc", y, a, groups=np.arange(300) // 10)
+    for groups in (
+        days,
+        days.dt.date,
+        days.dt.tz_localize(None),
+        days.dt.tz_localize(None).dt.to_period("D"),
+    ):
+        assert ek.confidence_interval("roc_auc", y, a, groups=groups) == expected
+    with pytest.raises(ValueError, match="groups contains missing"):
+        ek.confidence_interval("roc_auc", y, a, groups=days.shift())

@@ -6,25 +6,33 @@ import pandas as pd
 import polars as pl
 import pytest
 from pytest import approx  # noqa: PT013
+from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn import config_context
 from sklearn.cluster import DBSCAN, KMeans
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_diabetes, load_iris, make_classification
+from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestRegressor, VotingClassifier
 from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import (
     GridSearchCV,
+    GroupKFold,
     KFold,
+    LeaveOneGroupOut,
     LeaveOneOut,
+    TunedThresholdClassifierCV,
     cross_val_predict,
     cross_validate,
 )
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC, LinearSVC
 
 import sk_evalkit as ek
 
@@ -128,7 +136,7 @@ def test_failed_fits():
             LogisticRegression(), X[order], CODES[order], cv=KFold(2), metrics=["accuracy"]
         )
     assert report.table.loc["accuracy", "folds"] == 1
-    assert "The fit failed in fold 2 of 2" in repr(report)
+    assert "The model failed in fold 2 of 2" in repr(report)
     with pytest.warns(FitFailedWarning):
         report = ek.evaluate({"bad": LogisticRegression(C=-1), "ok": GaussianNB()}, X, CODES, cv=2)
     assert report.table["value"]["bad"].isna().all()
@@ -199,7 +207,10 @@ def test_findings():
 
     for cloud in (rng.normal(size=(300, 2)), rng.normal(size=(300, 10))):
         assert "no cluster structure" in said(KMeans(3, random_state=0).fit(cloud), cloud).lower()
-    assert "well separated" in said(DBSCAN(1).fit(IRIS[0]), IRIS[0])
+    line = rng.normal(size=(300, 1))
+    assert "well separated" not in said(KMeans(2, random_state=0).fit(line), line)
+    line[:100] += 20
+    assert "well separated" in said(DBSCAN(1).fit(line), line)
 
 
 def test_too_few_positives_for_an_interval():
@@ -241,3 +252,91 @@ def test_errors(arguments, options, message):
 def test_an_unfitted_model_needs_cv():
     with pytest.raises(NotFittedError, match="cv=5"):
         ek.evaluate(GaussianNB(), X, CODES)
+
+
+@pytest.mark.parametrize("cv", [2, 5])
+def test_noise_seldom_beats_chance(cv):
+    noise = (np.random.default_rng(seed).permutation(CODES) for seed in range(30))
+    verdicts = [said(GaussianNB(), X, y, cv=cv, metrics=["ks", "roc_auc"]) for y in noise]
+    assert sum("may be no better than chance" in verdict for verdict in verdicts) >= 26
+    assert not said(GaussianNB(), X, CODES, cv=cv, metrics=["ks"])
+
+
+def test_folds_of_one_class_each_do_not_spoil_a_perfect_model():
+    groups = np.arange(200) // 20
+    y = groups % 2
+    table = ek.evaluate(
+        GaussianNB(), X + 50 * y[:, None], y, cv=LeaveOneGroupOut(), groups=groups
+    ).table
+    assert table.loc[["mcc", "precision", "recall", "lift@10%"], "value"].tolist() == approx(
+        [1, 1, 1, 2]
+    )
+
+
+def test_scorers_keep_their_names_and_their_positive_class():
+    metrics = [
+        ek.get_scorer("lift@10%", pos_label=0),
+        ek.get_scorer("lift@50%"),
+        ek.get_scorer("fbeta", beta=2),
+    ]
+    report = ek.evaluate(GaussianNB(), X, CODES, cv=2, metrics=metrics)
+    assert report.table.index.tolist() == ["lift@10%", "lift@50%", "fbeta(beta=2)"]
+    assert "The positive class is 0." in repr(report)
+    with pytest.raises(ValueError, match="one positive class"):
+        ek.evaluate(GaussianNB(), X, CODES, cv=2, metrics=metrics, pos_label=1)
+    with pytest.raises(ValueError, match="distinct names"):
+        ek.evaluate(GaussianNB(), X, CODES, cv=2, metrics=["log_loss", "neg_log_loss"])
+
+
+@pytest.mark.parametrize(
+    ("model", "is_weighted"),
+    [
+        (VotingClassifier([("one", GaussianNB())]), True),
+        (TransformedTargetRegressor(RandomForestRegressor(2)), True),
+        (GridSearchCV(make_pipeline(GaussianNB()), {}, cv=GroupKFold(2)), True),
+        (TunedThresholdClassifierCV(GaussianNB(), cv=2, thresholds=3), False),
+    ],
+)
+def test_weights_and_groups_reach_wrapped_models(model, is_weighted):
+    report = ek.evaluate(model, X, CODES, cv=2, sample_weight=1 + CODES, groups=np.arange(200) // 5)
+    assert any("takes no weights" in note for note in report.notes) != is_weighted
+    assert report.table["folds"].min() == 2
+
+
+@pytest.mark.parametrize(
+    ("model", "X", "y"),
+    [
+        (LogisticRegression(), sparse.coo_matrix(X), CODES),
+        (SVC(decision_function_shape="ovo"), *IRIS),
+        (DBSCAN(1, metric="precomputed"), cdist(*[IRIS[0]] * 2), None),
+    ],
+)
+def test_unusual_models_and_data(model, X, y):
+    assert (
+        ek.evaluate(model, X, y, cv=KFold(2, shuffle=True, random_state=0))
+        .table["value"]
+        .notna()
+        .all()
+    )
+
+
+def test_a_failed_prediction_is_reported():
+    kinds = np.append(9, np.arange(199) % 2)[:, None]
+    with pytest.warns(FitFailedWarning):
+        report = ek.evaluate(
+            make_pipeline(OneHotEncoder(), LogisticRegression()), kinds, CODES, cv=3
+        )
+    assert "failed in fold 1 of 3" in report.notes[0]
+
+
+def test_clusterings_compare_only_in_one_space():
+    flat = KMeans(3, random_state=0)
+    models = {"all": flat.fit(X), "one": make_pipeline(PCA(1), KMeans(3, random_state=0)).fit(X)}
+    assert "different spaces" in said(models, X)
+    assert "all leads one" in said(models, X, space="input")
+
+
+def test_a_page_without_charts(tmp_path):
+    ek.evaluate(KMeans(1).fit(X), X).to_html(tmp_path / "page.html")
+    assert "only one cluster" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert ek.evaluate(GaussianNB().fit(X, CODES), X, CODES, sample_weight=CODES).plot().axes
