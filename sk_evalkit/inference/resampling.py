@@ -116,6 +116,9 @@ class Resampling:
 def _run_task(
     function: Callable[[Floats], Floats], units: Units, batch: int, task: tuple[Any, int]
 ) -> Floats:
+    # Once it has freed a large block, glibc keeps the batches' memory instead of returning it to
+    # the system and faulting it in again, which would double the time.
+    np.empty(16 * _BATCH_NUMBERS)
     seed, size = task
     rng = np.random.default_rng(seed)
     sizes = [min(batch, size - start) for start in range(0, size, batch)]

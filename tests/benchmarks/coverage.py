@@ -22,6 +22,7 @@ from sk_evalkit.inference.study import Study
 SHIFT = np.sqrt(2) * special.ndtri(0.75)  # between the classes' normal scores, for an AUC of 0.75
 POPULATION = 5_000_000
 TOTALS = ("tp", "profit", "max_profit")  # grow with the number of rows
+SLOW = ("max_profit", "median_absolute_error", "normalized_gini")  # compared on few rows only
 PRICES = {"tp_value": 4, "fp_value": -1}
 
 
@@ -101,6 +102,9 @@ def replicate(scenario, n, seed, truth):
         a, b = outputs[output]
         for interval in intervals(Study(metrics, y, {"a": a}), resampling):
             covered.append(interval.low <= truth[interval.metric + note] <= interval.high)
+        if n > 1000 and metrics[0].name in SLOW:
+            rejected.append(np.nan)
+            continue
         tests = comparisons(Study(metrics, y, {"a": a, "b": b}), resampling)
         rejected += [test.pvalue < 0.05 for test in tests]
     return covered, rejected
@@ -126,7 +130,7 @@ def main():
         print("\n| Metric |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
         for place, name in enumerate(truth):
             cells = ["{:.1f} / {:.1f}".format(*column[place]) for column in columns.values()]
-            print(f"| {name} |", " | ".join(cells), "|", flush=True)
+            print(f"| {name} |", " | ".join(cells).replace("nan", "not run"), "|", flush=True)
 
 
 if __name__ == "__main__":
