@@ -1,52 +1,24 @@
-"""Positive and negative weight along sorted scores."""
+"""The statistics of ranking metrics, for two classes and for more."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from sk_evalkit._statistics.base import Additive, Statistic, blocks, dot, one_hot
+from sk_evalkit._statistics.base import Additive, Statistic, dot, one_hot
 from sk_evalkit._statistics.condensing import condense
-from sk_evalkit._statistics.sorting import SortedFlags, SortedScores, group_bounds, running_total
-from sk_evalkit._typing import Bools, Floats, Ints, Label, Value
+from sk_evalkit._statistics.ranked_rows import RankedRows, Steps
+from sk_evalkit._typing import Bools, Floats, Label, Value
 from sk_evalkit._undefined import require
 from sk_evalkit._validation.labels import PositiveClass, show_classes
 from sk_evalkit._validation.scores import ClassScores, read_class_scores
 
 
-@dataclass(frozen=True)
-class Steps:
-    """The ROC curve in units of weight: one step per score that a positive holds, high to low.
-
-    A last step with no positives closes the curve at the totals.
-    """
-
-    positives: Floats
-    tp: Floats
-    """Positives at or above the step's score."""
-    fp: Floats
-    """Negatives at or above it."""
-    fp_above: Floats
-    """Negatives strictly above it."""
-
-
-@dataclass(frozen=True)
-class Cuts:
-    """Every rule ``score >= threshold`` that makes a difference, from selecting nobody to all."""
-
-    thresholds: Floats
-    tp: Floats
-    fp: Floats
-
-
-class Ranking(Additive):
-    """A binary problem with its rows sorted by score."""
+class Ranking(RankedRows, Additive):
+    """Ranked rows that know their positive class, and the areas and heights of their curves."""
 
     response = "scores"
     options = ("pos_label", "labels")
@@ -59,12 +31,8 @@ class Ranking(Additive):
         positive_class: PositiveClass,
         bounds: tuple[float, float],
     ) -> None:
-        self.is_positive = is_positive
-        self.scores = scores
-        self.weights = weights
+        super().__init__(is_positive, scores, weights, bounds)
         self.positive_class = positive_class
-        self._bounds = bounds
-        self._pattern: tuple[Bools, Bools] | None = None
 
     @classmethod
     def read(
@@ -90,102 +58,6 @@ class Ranking(Additive):
         if directed:
             self.positive_class.require()
         return self
-
-    @cached_property
-    def by_score(self) -> SortedScores:
-        """The order of the rows."""
-        return SortedScores(self.scores)
-
-    def _sort(self) -> SortedFlags | SortedScores:
-        """Sort the scores, with their row numbers only if something needs them."""
-        if self.weights is None and "by_score" not in vars(self):
-            with suppress(FloatingPointError):
-                flagged = SortedFlags(self.scores, self.is_positive, self._bounds)
-                self._pattern = flagged.flags, flagged.is_last
-                return flagged
-        self._pattern = self.is_positive.take(self.by_score.order), self.by_score.is_last
-        return self.by_score
-
-    def pattern(self) -> tuple[Bools, Bools]:
-        """Tell, from the highest score down, which rows are positive and which end a tie group."""
-        # Letting the sorted scores go frees their memory for the steps: fresh memory is slow.
-        if self._pattern is None:
-            self._sort()
-        assert self._pattern is not None
-        return self._pattern
-
-    def _weigh(self, positive: bool, *row_counts: Ints) -> list[Floats]:
-        """Turn counts of a class's top rows into their weight, in place."""
-        totals = None
-        if self.weights is not None:
-            flags, order = self.pattern()[0], self.by_score.order
-            totals, filled = np.zeros(row_counts[0][-1] + 1), 1
-            for rows in blocks(len(order)):
-                members = order[rows].compress(flags[rows] == positive)
-                totals[filled : filled + len(members)] = self.weights.take(members)
-                filled += len(members)
-            totals.cumsum(out=totals)
-        weighed = [counts.astype(np.int64, copy=False).view(np.float64) for counts in row_counts]
-        for rows in blocks(len(row_counts[0])):
-            for counts, weights in zip(row_counts, weighed, strict=True):
-                weights[rows] = counts[rows] if totals is None else totals.take(counts[rows])
-        return weighed
-
-    def _groups(self) -> Iterator[tuple[Ints, Ints]]:
-        """Count the positives and negatives down to the end of each tie group, block by block.
-
-        Each block starts with the last counts of the one before, and the first with zeros.
-        """
-        flags, is_last = self.pattern()
-        seen, positives, rows = 0, np.zeros(1, dtype=np.intp), np.zeros(1, dtype=np.intp)
-        for block in blocks(len(flags)):
-            running = flags[block].astype(np.intp).cumsum()
-            (ends,) = is_last[block].nonzero()
-            positives = np.concatenate([positives[-1:], running.take(ends) + seen])
-            rows = np.concatenate([rows[-1:], ends + (block.start + 1)])
-            seen += running[-1]
-            yield positives, rows - positives
-
-    def _count_groups(self) -> tuple[Ints, Ints]:
-        """Count the positives and the negatives in the top 0, 1, ... groups of ties."""
-        counts, filled = np.empty((2, np.count_nonzero(self.pattern()[1]) + 1), dtype=np.intp), 0
-        for positives, negatives in self._groups():
-            places = slice(filled, filled + len(positives))
-            counts[0, places], counts[1, places], filled = positives, negatives, places.stop - 1
-        return counts[0], counts[1]
-
-    @cached_property
-    def cuts(self) -> Cuts:
-        """The weight selected at every distinct score."""
-        sorted_scores = self._sort()
-        thresholds = sorted_scores.scores_at(group_bounds(sorted_scores.is_last) - 1)
-        thresholds[0] = np.inf
-        del sorted_scores
-        positives, negatives = self._count_groups()
-        return Cuts(thresholds, *self._weigh(True, positives), *self._weigh(False, negatives))
-
-    @cached_property
-    def steps(self) -> Steps:
-        """The steps of the ROC curve, which are all that a ranking metric needs."""
-        flags, is_last = self.pattern()
-        if np.count_nonzero(is_last) == len(is_last):
-            # Without ties, a positive's place tells how many negatives lie above it.
-            (negatives,) = np.concatenate([flags, [True]]).nonzero()
-            positives = np.arange(len(negatives) + 1)
-            negatives -= positives[:-1]
-            positives[-1] -= 1
-            (fp,) = self._weigh(False, negatives)
-            fp_above = fp
-        else:
-            parts = []
-            for found, passed in self._groups():
-                (groups,) = (found[1:] > found[:-1]).nonzero()
-                parts.append((found.take(groups), passed[1:].take(groups), passed.take(groups)))
-            parts.append((found[[-1, -1]], passed[-1:], passed[-1:]))
-            positives, *counts = map(np.concatenate, zip(*parts, strict=True))
-            fp, fp_above = self._weigh(False, *counts)
-        (tp,) = self._weigh(True, positives)
-        return Steps(tp[1:] - tp[:-1], tp[1:], fp, fp_above)
 
     def near(self, fractions: Value) -> Ranking:
         """Return a ranking that is cheaper to sort, and the same around these shares of weight."""
@@ -248,22 +120,6 @@ class Ranking(Additive):
         with np.errstate(divide="ignore", invalid="ignore"):
             beyond = np.fmax(np.fmin((ends[step] - cut) / width, 1), 0)
             return (steps.tp[step] - beyond * positives) / self.positives
-
-    def cells(self) -> Ints:
-        """Place each row among 3 cells per step: negatives above it, tied with it, positives."""
-        order, is_last = self.by_score.order, self.by_score.is_last
-        flags = self.is_positive.take(order)
-        self._pattern = flags, is_last
-        positives, negatives = self._count_groups()
-        is_step = positives[1:] > positives[:-1]
-        n_steps = np.count_nonzero(is_step) + 1
-        step = running_total(is_step)[:-1].astype(np.intp, copy=False)
-        sorted_cells = step + n_steps * is_step
-        if not is_last.all():
-            sorted_cells = sorted_cells.repeat(np.diff(positives + negatives))
-        cells = np.empty(len(order), dtype=np.intp)
-        cells[order] = sorted_cells + n_steps * flags
-        return cells
 
     def contributions(self) -> Any:
         """Merge the rows that no ranking metric can tell apart."""

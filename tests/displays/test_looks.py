@@ -114,9 +114,9 @@ def test_drawing_in_a_subfigure():
         (score(2 / 3), "0.666"),
         (score(-1234.56), "-1,234.6"),
         (spread([54.701, 54.703], number), "54.702 ± 0.001"),
-        (spread([10.5, 12.5], number), "11.5 ± 1.4"),
-        (spread([0.5, 1.5], number), "1.00 ± 0.71"),
-        (spread([5.0e4, 5.2e4], number), "51,000 ± 1,414"),
+        (spread([10.5, 12.5], number), "11.5 ± 1.0"),
+        (spread([0.5, 1.5], number), "1.00 ± 0.50"),
+        (spread([5.0e4, 5.2e4], number), "51,000 ± 1,000"),
     ],
 )
 def test_how_numbers_are_written(written, expected):

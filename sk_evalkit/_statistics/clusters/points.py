@@ -31,7 +31,9 @@ def as_points(X: Any) -> Points:
         points.data = as_floats(points.data, "X") if points.nnz else np.zeros(0)
         points.sum_duplicates()
     # The margin leaves room for sums of squared distances.
-    if not sum_of_squares(points) < 1e290:
+    with np.errstate(over="ignore", invalid="ignore"):
+        is_finite = sum_of_squares(points) < 1e290
+    if not is_finite:
         raise_not_finite(X=points.sum(axis=1) if issparse(points) else points)
     return points
 
