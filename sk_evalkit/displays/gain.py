@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import lookup
-from sk_evalkit._statistics.ranking import Steps
+from sk_evalkit._statistics.ranked_rows import Steps
 from sk_evalkit._statistics.sorting import ends_of_runs
 from sk_evalkit._typing import Estimator, Floats, Label
 from sk_evalkit.decisions.curves import share_of
