@@ -16,19 +16,28 @@ autodoc_typehints = "none"
 autodoc_default_options = {"members": True}
 numpydoc_show_class_members = False
 
+HEADINGS = {
+    "labels": "Predicted labels",
+    "scores": "Ranking",
+    "probabilities": "Probabilities",
+    "values": "Regression",
+    "clusters": "Clustering",
+}
+
 
 def metric_table():
     scorers = defaultdict(list)
     for name, metric in METRICS.items():
         scorers[metric.name].append(f"`{metric.scorer_name(name)}`")
-    yield "# All metrics\n\nRanges are those of the default options.\n"
-    yield "| Function | Reads | Range | Best | Scorers |\n|---|---|---|---|---|"
-    for name in sorted(scorers, key=lambda name: METRICS[name].statistic.response):
-        metric = METRICS[name]
-        span = "{:g} to {:g}".format(*metric.range).replace("inf", "∞")
-        link = f"{{func}}`~sk_evalkit.{metric.function.__name__}`"
-        cells = [link, metric.statistic.response, span, metric.best, ", ".join(scorers[name])]
-        yield f"| {' | '.join(cells)} |"
+    yield "# All metrics\n\nRanges are those of the default options."
+    for response, heading in HEADINGS.items():
+        yield f"\n## {heading}\n\n| Function and scorers | Range | Best |\n|---|---|---|"
+        for name, names in scorers.items():
+            metric = METRICS[name]
+            if metric.statistic.response == response:
+                span = "{:g}&nbsp;to&nbsp;{:g}".format(*metric.range).replace("inf", "∞")
+                link = f"{{func}}`~sk_evalkit.{metric.function.__name__}`"
+                yield f"| {link}<br>{', '.join(names)} | {span} | {metric.best} |"
 
 
 def api_index():
