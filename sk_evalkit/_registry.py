@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import inspect
 import re
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -15,11 +14,10 @@ from functools import partial
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
-from sklearn.exceptions import UndefinedMetricWarning
 
 from sk_evalkit._statistics.base import Statistic
 from sk_evalkit._typing import Value
-from sk_evalkit._undefined import Undefined
+from sk_evalkit._undefined import Undefined, warn_undefined
 from sk_evalkit._validation.options import Parameter
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -139,8 +137,7 @@ class Metric:
             value = self.apply(statistic)
         except Undefined as undefined:
             value = undefined.value
-            message = f"{self.title} is undefined because {undefined.cause}."
-            warnings.warn(message, UndefinedMetricWarning, stacklevel=stacklevel)
+            warn_undefined(self.title, undefined.cause, stacklevel)
         return value if isinstance(value, np.ndarray) and value.ndim else float(value)
 
     def as_score(self, value: Value) -> Value:

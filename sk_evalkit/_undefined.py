@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Literal
 
 import numpy as np
+from sklearn.exceptions import UndefinedMetricWarning
 
 from sk_evalkit._typing import Value
 
@@ -43,3 +45,9 @@ def require(condition: Value, cause: str, blame: Blame, stand_in: Value = None) 
     """
     if not np.count_nonzero(condition):
         raise Undefined(cause, blame, stand_in=stand_in)
+
+
+def warn_undefined(title: str, cause: str, stacklevel: int) -> None:
+    """Say why something has no value. `stacklevel` counts from the caller, as in `warnings`."""
+    message = f"{title} is undefined because {cause}."
+    warnings.warn(message, UndefinedMetricWarning, stacklevel=stacklevel + 1)

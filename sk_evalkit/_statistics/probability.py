@@ -51,7 +51,6 @@ class Probability(RowSums):
 
     def __init__(self, outcome: Array, proba: Floats, weights: Floats | None) -> None:
         super().__init__(weights, y_true=outcome, y_proba=proba)
-        self.outcome = outcome
         self.proba = proba
         self.n_classes = max(proba[:1].size, 2)
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import UndefinedMetricWarning
 
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._typing import Floats, Label
+from sk_evalkit._undefined import warn_undefined
 
 
 class GainCurve(NamedTuple):
@@ -50,8 +49,7 @@ def share_of(running: Floats, kind: str) -> Floats:
     if running[-1]:
         shares: Floats = running / running[-1]
         return shares
-    message = f"The share of {kind} is undefined because y_true has none."
-    warnings.warn(message, UndefinedMetricWarning, stacklevel=3)
+    warn_undefined(f"The share of {kind}", "y_true has none", stacklevel=3)
     return np.full(len(running), np.nan)
 
 

@@ -80,10 +80,7 @@ def predictions_by_part(arguments: Mapping[str, Any]) -> list[tuple[Any, Any, An
     """Return the true values, the predictions and the weights of each fold, or of all rows."""
     if "y_pred" in arguments:
         return [(arguments["y_true"], arguments["y_pred"], arguments["sample_weight"])]
-    return [
-        (fold.y, fold.response(fold.method_among(("predict",))), weights)
-        for fold, weights, _ in parts_of(arguments)
-    ]
+    return [(fold.y, fold.prediction(), weights) for fold, weights, _ in parts_of(arguments)]
 
 
 def predictions_of(arguments: Mapping[str, Any]) -> list[Any]:

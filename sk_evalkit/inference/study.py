@@ -222,9 +222,7 @@ class Study:
         def on_totals(counts: Floats) -> Floats:
             values = np.empty((*self.estimates.shape, counts.shape[1]))
             for model, (statistic, adder) in enumerate(zip(self.statistics, adders, strict=True)):
-                resampled = statistic.with_totals(
-                    adder @ counts + offset if noise_only else adder @ counts
-                )
+                resampled = statistic.with_totals(adder @ counts + offset)
                 for place, metric in enumerate(self.metrics):
                     values[place, model] = metric.quietly(resampled)
             return values

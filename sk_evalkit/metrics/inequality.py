@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import UndefinedMetricWarning
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit._typing import Value
-from sk_evalkit._undefined import require
+from sk_evalkit._undefined import require, warn_undefined
 from sk_evalkit._validation.arrays import as_column, as_weights, keep_counted
 from sk_evalkit._validation.options import Parameter
 from sk_evalkit.metrics._families import REGRESSION
@@ -82,7 +79,6 @@ def gini_coefficient(values: ArrayLike, *, sample_weight: ArrayLike | None = Non
         raise ValueError(f"values must not be negative, but contains {amounts.min():g}.")
     mean = np.average(amounts, weights=weights)
     if mean == 0:
-        message = "The Gini coefficient is undefined because values is all zero."
-        warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
+        warn_undefined("The Gini coefficient", "values is all zero", stacklevel=2)
         return np.nan
     return float(Lorenz(amounts, amounts, weights).concentration(perfect=True) / mean)

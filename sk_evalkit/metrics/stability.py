@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import UndefinedMetricWarning
 
 from sk_evalkit._statistics.sorting import SortedScores, ends_of_runs, even_cuts, running_total
 from sk_evalkit._typing import Floats
+from sk_evalkit._undefined import warn_undefined
 from sk_evalkit._validation.arrays import as_column, as_edges, as_weights, keep_counted
 from sk_evalkit._validation.options import bin_count, share
 
@@ -64,8 +63,7 @@ def population_stability_index(
     else:
         cut_offs = as_edges(edges)
     if not len(cut_offs):
-        message = "The stability index is undefined because expected is constant: pass edges."
-        warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
+        warn_undefined("The stability index", "expected is constant: pass edges", stacklevel=2)
         return np.nan
     shares = np.array(
         [

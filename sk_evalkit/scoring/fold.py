@@ -72,6 +72,10 @@ class Fold:
         """Return what one of the estimator's methods gives for the rows."""
         return self._once(_call, self.estimator, method, self.X)
 
+    def prediction(self) -> Any:
+        """Return what `predict` gives, with a clear error if the estimator lacks it."""
+        return self.response(self.method_among(("predict",)))
+
     @cached_property
     def truth(self) -> Labels:
         """The encoded true labels."""
@@ -80,7 +84,7 @@ class Fold:
     @cached_property
     def predicted(self) -> Labels:
         """The encoded predicted labels."""
-        return as_classes(self.response(self.method_among(("predict",))), "y_pred")
+        return as_classes(self.prediction(), "y_pred")
 
     @cached_property
     def model_classes(self) -> list[Any]:
@@ -164,7 +168,7 @@ class Fold:
         if self.y is None:
             raise ValueError(f"{metric.name} needs the true values y, but none were given.")
         if response == "values":
-            return self.y, self.response(self.method_among(("predict",))), {}
+            return self.y, self.prediction(), {}
         pos_label = metric.option("pos_label")
         if response == "labels":
             if metric.option("average") == "binary":

@@ -67,13 +67,11 @@ def _check_is_scored(search: Estimator, scorer: Any, metric: str) -> None:
     """Refuse a metric that a search's default score, or its `make_scorer` object, is not."""
     function, _ = name_and_sign(scorer) or (None, 1)
     if search.scoring is None:
-        function = (
-            "accuracy_score"
-            if is_classifier(search)
-            else "r2_score"
-            if is_regressor(search)
-            else "score"
-        )
+        function = "score"
+        if is_classifier(search):
+            function = "accuracy_score"
+        elif is_regressor(search):
+            function = "r2_score"
     wanted = _find_quietly(metric)
     if function is not None and function != (wanted.function.__name__ if wanted else metric):
         raise ValueError(f"{metric!r} is not among the scores: the search used {function}.")
@@ -158,10 +156,14 @@ class SearchScores:
         return np.column_stack(columns).astype(np.float64)
 
     @property
+    def _rounds(self) -> Ints:
+        """Each candidate's round in a halving search. Any other search has one."""
+        return np.asarray(self.results.get("iter", [0] * len(self.means)))
+
+    @property
     def finalists(self) -> Ints:
         """The candidates that can be compared: in a halving search, those of the last round."""
-        rounds = np.asarray(self.results.get("iter", np.zeros(len(self.means))))
-        return np.flatnonzero(rounds == rounds.max())
+        return np.flatnonzero(self._rounds == self._rounds.max())
 
     def parameters(self) -> pd.DataFrame:
         """Tabulate the candidates' parameters."""
@@ -185,7 +187,7 @@ class SearchScores:
     def ranked(self) -> Ints:
         """Order the candidates from best to worst, with later rounds first and failures last."""
         means = np.where(np.isfinite(self.means), self.means, -np.inf)
-        return np.lexsort([-means, -np.asarray(self.results.get("iter", 0 * np.isinf(means)))])
+        return np.lexsort([-means, -self._rounds])
 
     def best(self) -> int:
         """Return the index of the best candidate that has a finite score."""
