@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import wraps
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -105,6 +106,20 @@ def check(
     for name, parameter in inspect.signature(method).parameters.items():
         if name in known and arguments[name] is not parameter.default:
             known[name].check(name, arguments[name])
+
+
+def checked(method: Callable[..., Any], known: Mapping[str, Parameter]) -> Callable[..., Any]:
+    """Make a method refuse the values that its parameters do not take."""
+    parameters = inspect.signature(method).parameters
+
+    @wraps(method)
+    def check_and_call(*args: Any, **kwargs: Any) -> Any:
+        for name, value in (*zip(parameters, args, strict=False), *kwargs.items()):
+            if name in known and name in parameters and value is not parameters[name].default:
+                known[name].check(name, value)
+        return method(*args, **kwargs)
+
+    return check_and_call
 
 
 def document(method: Callable[..., Any], known: Mapping[str, Parameter]) -> None:

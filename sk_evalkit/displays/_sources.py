@@ -39,6 +39,11 @@ def model_of(arguments: Mapping[str, Any]) -> Estimator:
     return arguments.get("estimator")
 
 
+def model_name(estimator: Estimator, name: Any = None) -> Any:
+    """Return the model's given name, or else that of the estimator that does its work."""
+    return type(final_estimator(estimator)).__name__ if name is None else name
+
+
 def default_name(arguments: Mapping[str, Any]) -> Any:
     """Return the model's given name, or else that of the estimator that does its work."""
     model = model_of(arguments)

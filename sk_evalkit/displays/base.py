@@ -15,7 +15,7 @@ from sk_evalkit._typing import Floats
 from sk_evalkit._validation.options import Parameter
 from sk_evalkit.displays._curve import Curve, mean_of
 from sk_evalkit.displays._legend import entry, place_legend
-from sk_evalkit.displays._parameters import PARAMETERS, check, document
+from sk_evalkit.displays._parameters import PARAMETERS, check, checked, document
 from sk_evalkit.displays._sources import default_name, samples_of
 from sk_evalkit.displays._style import (
     Axes,
@@ -51,17 +51,19 @@ def call(function: Callable[..., Any], arguments: Arguments, *first: Any) -> Any
 class Display:
     """A chart that stores computed values, and draws them in `plot`.
 
-    A subclass describes its own parameters as keywords of its class statement. Public methods
-    hand their arguments on as ``locals()``, so that each has a real signature.
+    A subclass describes its own parameters as keywords of its class statement. Its `plot` and
+    `from_*` methods get their Parameters section and their argument checks from that.
     """
 
     _parameters: ClassVar[Mapping[str, Parameter]] = PARAMETERS
 
     def __init_subclass__(cls, **parameters: Parameter) -> None:
         cls._parameters = {**cls._parameters, **parameters}
-        for name, member in vars(cls).items():
+        for name, member in list(vars(cls).items()):
             if name == "plot" or name.startswith("from_"):
-                document(getattr(member, "__func__", member), cls._parameters)
+                function = checked(getattr(member, "__func__", member), cls._parameters)
+                document(function, cls._parameters)
+                setattr(cls, name, function if name == "plot" else classmethod(function))
 
     @classmethod
     def _check(cls, method: Callable[..., Any], arguments: Arguments) -> None:
@@ -141,7 +143,6 @@ class CurveDisplay(Display):
     @classmethod
     def _build(cls, method: Callable[..., Any], arguments: Arguments) -> Self:
         """Compute every curve from the arguments of a `from_*` method, and draw."""
-        cls._check(method, arguments)
         samples = cls._samples(arguments)
         curves = [
             {"pos_label": label, **call(cls._measure, arguments, sample)}
@@ -152,7 +153,7 @@ class CurveDisplay(Display):
             raise ValueError(f"There is no curve to draw: y_true has {cls._undefined}.")
         if n_left_out := len(samples) - len(curves):
             message = f"Left out {n_left_out} of {len(samples)} curves with {cls._undefined}."
-            warnings.warn(message, UndefinedMetricWarning, stacklevel=3)
+            warnings.warn(message, UndefinedMetricWarning, stacklevel=4)
 
         values = curves[0]
         if len(curves) > 1 or "cv_results" in arguments:
@@ -176,7 +177,6 @@ class CurveDisplay(Display):
         despine: bool = False,
     ) -> Self:
         """Draw the stored values. A list of names gives each curve its own legend entry."""
-        self._check(self.plot, locals())
         groups = self._groups(self.name if name is None else name, curve_kwargs)
         ax = self._open(ax, despine)
         self._overlaid, self._alone = bool(ax.lines), len(groups) == 1

@@ -149,7 +149,6 @@ class ConfusionDisplay(
 
     @classmethod
     def _build(cls, method: Any, arguments: Arguments) -> Self:
-        cls._check(method, arguments)
         confusion = Confusion.read(*predictions_of(arguments))
         labels, pos_label = arguments["labels"], arguments["pos_label"]
         labels = complete_pair(confusion.classes) if labels is None else as_class_list(labels)
@@ -185,7 +184,6 @@ class ConfusionDisplay(
         self, ax: Axes | None = None, *, name: str | None = None, normalize: Normalize = None
     ) -> Self:
         """Draw the stored values."""
-        self._check(self.plot, locals())
         from sk_evalkit.displays._cells import Cells, clear_frame, name_ticks
 
         size = len(self.labels)

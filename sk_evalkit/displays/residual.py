@@ -153,7 +153,6 @@ class ResidualDisplay(
 
     @classmethod
     def _build(cls, method: Any, arguments: Arguments) -> Self:
-        cls._check(method, arguments)
         metrics = lookup_all(as_metric_list(arguments["metrics"]), arguments["options"])
         for metric in metrics:
             if metric.statistic.response != "values":
@@ -190,7 +189,6 @@ class ResidualDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the stored values."""
-        self._check(self.plot, locals())
         ax = self._open(ax, despine)
         x, y, is_log = np.asarray(self.y_pred), np.asarray(self.y_true), self.scale == "log"
         shows_actual = kind == "actual_vs_predicted"
