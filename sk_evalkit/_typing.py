@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 
 Label: TypeAlias = bool | int | float | str
+PositiveScores: TypeAlias = Literal["high", "low"]
 
 # What a formula returns: one number, or one per class, output, threshold or resample.
 Value: TypeAlias = Any

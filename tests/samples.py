@@ -3,6 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 from sk_evalkit._registry import METRICS
@@ -84,3 +87,24 @@ def sample_for(name, n=60, seed=0):
 
 def over(names):
     return pytest.mark.parametrize("name", names)
+
+
+def _ordered(values, order):
+    return pd.Series(pd.Categorical(values, order, ordered=True))
+
+
+# Each takes the values and their order.
+ORDERED = {
+    "categorical": lambda *column: _ordered(*column).array,
+    "series": _ordered,
+    "index": lambda *column: pd.Index(_ordered(*column)),
+    "frame": lambda *column: _ordered(*column).to_frame(),
+    "polars": lambda values, order: pl.Series(values, dtype=pl.Enum(order)),
+    "polars frame": lambda values, order: pl.Series(values, dtype=pl.Enum(order)).to_frame(),
+    "arrow": lambda *column: pa.array(_ordered(*column)),
+    "arrow chunks": lambda *column: pa.chunked_array([pa.array(_ordered(*column))]),
+    "arrow table": lambda *column: pa.table({"grade": pa.array(_ordered(*column))}),
+    "arrow in pandas": lambda *column: pd.Series(
+        pd.arrays.ArrowExtensionArray(pa.array(_ordered(*column)))
+    ),
+}

@@ -126,13 +126,15 @@ class Confusion(Additive):
         )
 
     def outcome(self, name: str, pos_label: Label | None = None) -> Bools:
-        """Flag the counted rows that are "right", "wrong", "tp", "fp", "fn" or "tn"."""
+        """Flag the counted rows that are "right", "wrong", "selected", "passed", "tp", "fp"..."""
         assert self.rows is not None
         true, predicted, _ = self.rows
         right = true.positions_in(predicted.classes).take(true.codes) == predicted.codes
         if name in ("right", "wrong"):
             return np.asarray(right == (name == "right"))
         called = predicted.mask(self.positive_class(pos_label).label)
+        if name in ("selected", "passed"):
+            return np.asarray(called == (name == "selected"))
         return np.asarray((right == (name[0] == "t")) & (called == (name[1] == "p")))
 
     def row_weight(self) -> Value:

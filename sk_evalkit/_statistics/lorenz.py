@@ -10,6 +10,7 @@ from sk_evalkit._statistics.base import RowWeighted, dot
 from sk_evalkit._statistics.sorting import SortedScores, group_bounds, running_total
 from sk_evalkit._typing import Floats, Value
 from sk_evalkit._validation.arrays import as_column, as_weights, check_lengths, keep_counted
+from sk_evalkit._validation.scales import as_scores
 
 
 class Lorenz(RowWeighted):
@@ -27,7 +28,8 @@ class Lorenz(RowWeighted):
     @classmethod
     def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Lorenz:
         """Pair up the amounts and their predictions."""
-        amounts, predicted = as_column(y_true, "y_true"), as_column(y_pred, "y_pred")
+        amounts = as_column(y_true, "y_true")
+        predicted = as_column(as_scores(y_pred, "y_pred").values, "y_pred")
         check_lengths(y_true=amounts, y_pred=predicted)
         weights = as_weights(sample_weight, len(amounts))
         return cls(*keep_counted(weights, y_true=amounts, y_pred=predicted))

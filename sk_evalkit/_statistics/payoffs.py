@@ -11,30 +11,32 @@ from sk_evalkit._statistics.confusion import Confusion
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._statistics.row_sums import RowSums
 from sk_evalkit._statistics.sorting import group_bounds, running_total
-from sk_evalkit._typing import Bools, Floats, Label
+from sk_evalkit._typing import Bools, Floats, Label, PositiveScores
 from sk_evalkit._validation.arrays import as_column, as_weights, check_lengths, counted_rows
 from sk_evalkit._validation.labels import as_classes
 from sk_evalkit._validation.scores import read_class_scores
 
-VALUES = ("tp_value", "fp_value", "fn_value", "tn_value")
+PRICES = ("tp_value", "fp_value", "fn_value", "tn_value")
 """The options that price the four outcomes. Each is a number, or one amount per row."""
+
+VALUES = PRICES
 
 
 def require_values(values: dict[str, Any]) -> None:
     """Refuse to compute a profit when no outcome has a price."""
-    if all(np.ndim(values.get(name, 0)) == 0 and values.get(name, 0) == 0 for name in VALUES):
-        raise ValueError(f"Profit needs a value other than 0 for one of {', '.join(VALUES)}.")
+    if all(np.ndim(values.get(name, 0)) == 0 and values.get(name, 0) == 0 for name in PRICES):
+        raise ValueError(f"Profit needs a value other than 0 for one of {', '.join(PRICES)}.")
 
 
 def _earnings(is_positive: Bools, is_selected: Any, values: dict[str, Any]) -> Floats:
     """Return what each row earns by its outcome."""
     require_values(values)
-    prices = [values.get(name, 0.0) for name in VALUES]
+    prices = [values.get(name, 0.0) for name in PRICES]
     outcomes = 3 - 2 * np.int8(is_selected) - is_positive
     earned: Floats = np.array([0.0 if np.ndim(price) else float(price) for price in prices])[
         outcomes
     ]
-    for outcome, (name, price) in enumerate(zip(VALUES, prices, strict=True)):
+    for outcome, (name, price) in enumerate(zip(PRICES, prices, strict=True)):
         if np.ndim(price):
             amounts = as_column(price, name)
             check_lengths(**{"y_true": is_positive, name: amounts})
@@ -46,7 +48,7 @@ class Payoffs(RowSums):
     """What each row earned under the predicted labels."""
 
     response = "labels"
-    options = ("pos_label", *VALUES)
+    options = ("pos_label", *PRICES)
 
     @classmethod
     def read(
@@ -72,7 +74,7 @@ class ProfitCurve(RowWeighted):
     """What each row earns if selected and if passed over, along a ranking."""
 
     response = "scores"
-    options = ("pos_label", "labels", *VALUES)
+    options = ("pos_label", "labels", "positive_scores", *PRICES)
 
     def __init__(self, ranking: Ranking, selected: Floats, passed: Floats) -> None:
         self.ranking = ranking
@@ -89,11 +91,12 @@ class ProfitCurve(RowWeighted):
         sample_weight: Any = None,
         pos_label: Label | None = None,
         labels: Any = None,
+        positive_scores: PositiveScores = "high",
         **values: Any,
     ) -> ProfitCurve:
         """Price the rows, and select them from the highest score down."""
         truth = as_classes(y_true, "y_true")
-        data = read_class_scores(truth, y_score, sample_weight, labels, "y_score")
+        data = read_class_scores(truth, y_score, sample_weight, labels, "y_score", positive_scores)
         ranking = Ranking.of(data, pos_label)
         is_positive = truth.mask(ranking.positive_class.require())
         selected, passed = (_earnings(is_positive, choice, values) for choice in (True, False))

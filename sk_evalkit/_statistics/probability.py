@@ -17,6 +17,8 @@ from sk_evalkit._validation.scores import ClassScores, read_class_scores
 
 def _read_probabilities(y_true: Any, y_proba: Any, sample_weight: Any, labels: Any) -> ClassScores:
     data = read_class_scores(y_true, y_proba, sample_weight, labels, "y_proba")
+    if data.scale.levels is not None:
+        raise ValueError("y_proba must hold probabilities in [0, 1], not grades or points.")
     low, high = data.bounds
     # A sum or mean of probabilities can round to just beyond the range.
     if low < -1e-15 or high > 1 + 1e-15:

@@ -11,9 +11,10 @@ import numpy as np
 from sk_evalkit._statistics.base import Additive, Statistic, dot, one_hot
 from sk_evalkit._statistics.condensing import condense
 from sk_evalkit._statistics.ranked_rows import RankedRows, Steps
-from sk_evalkit._typing import Bools, Floats, Label, Value
+from sk_evalkit._typing import Array, Bools, Floats, Label, PositiveScores, Value
 from sk_evalkit._undefined import require
 from sk_evalkit._validation.labels import PositiveClass, show_classes
+from sk_evalkit._validation.scales import Scale
 from sk_evalkit._validation.scores import ClassScores, read_class_scores
 
 
@@ -21,7 +22,7 @@ class Ranking(RankedRows, Additive):
     """Ranked rows that know their positive class, and the areas and heights of their curves."""
 
     response = "scores"
-    options = ("pos_label", "labels")
+    options = ("pos_label", "labels", "positive_scores")
 
     def __init__(
         self,
@@ -30,9 +31,11 @@ class Ranking(RankedRows, Additive):
         weights: Floats | None,
         positive_class: PositiveClass,
         bounds: tuple[float, float],
+        scale: Scale | None = None,
     ) -> None:
         super().__init__(is_positive, scores, weights, bounds)
         self.positive_class = positive_class
+        self.scale = scale or Scale()
 
     @classmethod
     def read(
@@ -42,16 +45,27 @@ class Ranking(RankedRows, Additive):
         sample_weight: Any = None,
         pos_label: Label | None = None,
         labels: Any = None,
+        positive_scores: PositiveScores = "high",
     ) -> Ranking | ClassRankings:
         """Rank the rows for the positive class, or for each of several classes."""
-        data = read_class_scores(y_true, y_score, sample_weight, labels, "y_score")
+        data = read_class_scores(y_true, y_score, sample_weight, labels, "y_score", positive_scores)
         return ClassRankings(data) if len(data.classes) > 2 else cls.of(data, pos_label)
 
     @classmethod
     def of(cls, data: ClassScores, pos_label: Label | None) -> Ranking:
         """Rank checked scores for the positive one of two classes."""
         positive, scores = data.positive(pos_label)
-        return cls(data.truth.mask(positive.label), scores, data.weights, positive, data.bounds)
+        is_positive = data.truth.mask(positive.label)
+        return cls(is_positive, scores, data.weights, positive, data.bounds, data.scale)
+
+    @property
+    def positive_scores(self) -> PositiveScores:
+        """Which end of the user's scores is the positive class's. Ours are always high for it."""
+        return self.scale.positive_scores
+
+    def in_user_units(self, thresholds: Any) -> Array:
+        """Turn our scores, such as the thresholds of `cuts`, back into the user's."""
+        return self.scale.in_user_units(thresholds)
 
     def binary(self, *, directed: bool = False) -> Ranking:
         """Return this ranking. A `directed` result must know which class is the positive one."""
@@ -64,7 +78,7 @@ class Ranking(RankedRows, Additive):
         if self._pattern is not None or "steps" in vars(self):
             return self
         few = condense(self.is_positive, self.scores, self.weights, fractions)
-        return self if few is None else Ranking(*few, self.positive_class, self._bounds)
+        return self if few is None else Ranking(*few, self.positive_class, self._bounds, self.scale)
 
     @property
     def positives(self) -> Value:
@@ -159,7 +173,7 @@ class ClassRankings(Statistic):
 
     def _rank(self, is_positive: Bools, scores: Floats, weights: Floats | None) -> Ranking:
         positive = PositiveClass.among([False, True], None)
-        return Ranking(is_positive, scores, weights, positive, self.data.bounds)
+        return Ranking(is_positive, scores, weights, positive, self.data.bounds, self.data.scale)
 
     @cached_property
     def _masks(self) -> list[Bools]:

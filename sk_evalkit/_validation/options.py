@@ -92,3 +92,8 @@ POS_LABEL = Parameter(
     "whenever the result depends on the choice.",
     lambda value: isinstance(value, Real | str | np.bool_),
 )
+POSITIVE_SCORES = choice(
+    ("high", "low"),
+    "Which end of the scores is the positive class's. With 'low', as for a scorecard's points, a "
+    "threshold reads ``score <= threshold``.",
+)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from sk_evalkit._typing import Array, Floats, Label
+from sk_evalkit._typing import Array, Floats, Label, PositiveScores
 from sk_evalkit._validation.arrays import (
-    as_floats,
     as_weights,
     check_lengths,
     counted_rows,
@@ -21,6 +20,7 @@ from sk_evalkit._validation.labels import (
     complete_pair,
     show_classes,
 )
+from sk_evalkit._validation.scales import Scale, as_scores
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class ClassScores:
     """No score lies outside these."""
     rows: Array | slice
     """Which of the given rows are kept."""
+    scale: Scale
 
     def true_columns(self) -> Array:
         """Return the column of each row's class."""
@@ -44,16 +45,25 @@ class ClassScores:
     def positive(self, pos_label: Label | None) -> tuple[PositiveClass, Floats]:
         """Return the positive class of a binary problem, and its column of scores."""
         positive = PositiveClass.among(sorted(self.classes), pos_label)
+        if self.scale.positive_scores == "low":
+            # "Low is positive" says nothing until it is known which class that is.
+            positive.require()
         if self.scores.ndim == 1:
             return positive, self.scores
         return positive, self.scores[:, self.classes.index(positive.label)]
 
 
 def read_class_scores(
-    y_true: Any, y_score: Any, sample_weight: Any, labels: Any, name: str
+    y_true: Any,
+    y_score: Any,
+    sample_weight: Any,
+    labels: Any,
+    name: str,
+    positive_scores: PositiveScores = "high",
 ) -> ClassScores:
     """Validate one column of scores, or one column per class in the order of `labels`."""
-    truth, scores = as_classes(y_true, "y_true"), as_floats(y_score, name)
+    truth, given = as_classes(y_true, "y_true"), as_scores(y_score, name, positive_scores)
+    scores = given.values
     check_lengths(**{"y_true": truth, name: scores})
     bounds = finite_range(scores, name)
     weights = as_weights(sample_weight, len(truth))
@@ -82,6 +92,5 @@ def read_class_scores(
                 else f"{width} columns. Pass labels= with the class of each column."
             )
         )
-    return ClassScores(
-        counted, scores[rows], None if weights is None else weights[rows], classes, bounds, rows
-    )
+    weights = None if weights is None else weights[rows]
+    return ClassScores(counted, scores[rows], weights, classes, bounds, rows, given.scale)

@@ -14,6 +14,7 @@ from sk_evalkit._statistics.residuals import Residuals
 from sk_evalkit._validation.arrays import as_weights
 from sk_evalkit._validation.options import (
     POS_LABEL,
+    POSITIVE_SCORES,
     SAMPLE_WEIGHT,
     Y_TRUE_LABELS,
     Parameter,
@@ -72,9 +73,10 @@ RANKING = Family(
         **_CLASSIFICATION,
         "y_score": Parameter(
             f"{_COLUMN} or (n_samples, n_classes)",
-            "Scores, higher for the positive class, or one column per class. Without "
-            "`pos_label`, a bare column belongs to the greater label.",
+            "Scores or ordered grades, or one column per class. Without `pos_label`, a bare "
+            "column belongs to the greater label.",
         ),
+        "positive_scores": POSITIVE_SCORES,
         "labels": _COLUMN_LABELS,
         "average": choice(
             ("micro", "macro", "weighted", None),
@@ -84,6 +86,11 @@ RANKING = Family(
         "multi_class": choice(
             ("raise", "ovr", "ovo"),
             "With three or more classes: refuse, score each against the rest, or each pair.",
+        ),
+        "alternative": choice(
+            ("two-sided", "greater", "less"),
+            "Take the largest gap either way, or only where the positives lead (``TPR - FPR``), "
+            "or only where they trail.",
         ),
         "fraction": share("The share of rows, or of weight, taken from the highest score down."),
         "max_fpr": share("Use the ROC curve only up to this false positive rate."),

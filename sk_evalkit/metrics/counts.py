@@ -168,6 +168,47 @@ def false_negatives(
     return compute(false_negatives, **locals())
 
 
+def _selection_rate(confusion: Confusion, pos_label: Label | None) -> Value:
+    tp, fp, fn, tn = confusion.binary(pos_label)
+    return (tp + fp) / ((tp + fp) + (fn + tn))
+
+
+@LABELS.metric(
+    "selection_rate",
+    "Selection rate",
+    _selection_rate,
+    range=(0, 1),
+    best="low",
+    rate_of=("selected", "passed"),
+)
+def selection_rate(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Compute the share of rows that are predicted positive, whether rightly or not.
+
+    ``selection rate = (TP + FP) / n``
+
+    It measures a workload, not skill. It counts as a cost, so ``subject_to={"selection_rate":
+    0.1}`` is a budget: select at most a tenth of the rows.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.selection_rate([0, 0, 0, 0, 1, 1], [0, 0, 0, 1, 1, 1])
+    0.5
+    """
+    return compute(selection_rate, **locals())
+
+
 def _positive_ratio(confusion: Confusion, pos_label: Label | None) -> Value:
     tp, fp, fn, tn = confusion.binary(pos_label)
     require((tp + fn) * (tn + fp), "y_true has only one class", "data")

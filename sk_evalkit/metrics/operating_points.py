@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.ranking import ClassRankings, Ranking
-from sk_evalkit._typing import Label, Value
+from sk_evalkit._typing import Label, PositiveScores, Value
 from sk_evalkit.metrics._families import RANKING
 
 
@@ -24,6 +24,7 @@ def gain_score(
     *,
     fraction: float = 0.1,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Compute the share of all positives that lies in the top-scored rows.
@@ -59,6 +60,7 @@ def lift_score(
     *,
     fraction: float = 0.1,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Compute how many times richer in positives the top-scored rows are than all rows.
@@ -94,6 +96,7 @@ def precision_at_fraction(
     *,
     fraction: float = 0.1,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Compute the share of positives among the top-scored rows.
@@ -129,6 +132,7 @@ def recall_at_fpr(
     *,
     fpr: float = 0.1,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Compute the recall at a given false positive rate.
@@ -167,6 +171,7 @@ def recall_at_precision(
     *,
     precision: float = 0.9,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Compute the highest recall of any threshold that reaches a given precision.

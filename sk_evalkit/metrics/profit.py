@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
-from sk_evalkit._statistics.payoffs import VALUES, Payoffs, ProfitCurve
-from sk_evalkit._typing import Floats, Label, Value
+from sk_evalkit._statistics.payoffs import PRICES, Payoffs, ProfitCurve
+from sk_evalkit._typing import Floats, Label, PositiveScores, Value
 from sk_evalkit._validation.options import Parameter, is_number
 from sk_evalkit.metrics._families import LABELS, RANKING
 
@@ -19,13 +19,13 @@ def _is_price(value: Any) -> bool:
 
 
 _OUTCOMES = ("true positive", "false positive", "false negative", "true negative")
-_PRICES = {
+_PRICE_PARAMETERS = {
     name: Parameter(
         "float or array-like of shape (n_samples,)",
         f"What a {outcome} earns. A cost is negative.",
         _is_price,
     )
-    for name, outcome in zip(VALUES, _OUTCOMES, strict=True)
+    for name, outcome in zip(PRICES, _OUTCOMES, strict=True)
 }
 
 
@@ -37,7 +37,9 @@ def _profit(payoffs: Payoffs) -> Value:
     return payoffs.sum(_earned)[0]
 
 
-@LABELS.adapted(Payoffs, **_PRICES).metric("profit", "Profit", _profit, range=(-np.inf, np.inf))
+@LABELS.adapted(Payoffs, **_PRICE_PARAMETERS).metric(
+    "profit", "Profit", _profit, range=(-np.inf, np.inf)
+)
 def profit_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -73,7 +75,7 @@ def _max_profit(curve: ProfitCurve) -> Value:
     return curve.profit.max(axis=0)
 
 
-@RANKING.adapted(ProfitCurve, **_PRICES).metric(
+@RANKING.adapted(ProfitCurve, **_PRICE_PARAMETERS).metric(
     "max_profit", "Maximum profit", _max_profit, range=(-np.inf, np.inf), optimistic=True
 )
 def max_profit_score(
@@ -85,6 +87,7 @@ def max_profit_score(
     fn_value: ArrayLike = 0,
     tn_value: ArrayLike = 0,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Compute the total profit at the best threshold.

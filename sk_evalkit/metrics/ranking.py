@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.base import blocks, dot
 from sk_evalkit._statistics.ranking import ClassRankings, Ranking
-from sk_evalkit._typing import Floats, Label, Value
+from sk_evalkit._typing import Floats, Label, PositiveScores, Value
 from sk_evalkit._undefined import Undefined, require
 from sk_evalkit._validation.labels import show_classes
 from sk_evalkit.metrics._families import RANKING
@@ -119,6 +119,7 @@ def roc_auc_score(
     multi_class: Literal["raise", "ovr", "ovo"] = "raise",
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
 ) -> float | Floats:
     """Compute the area under the ROC curve.
 
@@ -147,6 +148,7 @@ def partial_auc_score(
     *,
     max_fpr: float = 0.1,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Compute the area under the start of the ROC curve, with McClish's standardisation.
@@ -177,6 +179,7 @@ def gini_score(
     y_score: ArrayLike,
     *,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Compute a classifier's Gini, also called the accuracy ratio or Somers' D.
@@ -197,7 +200,7 @@ def gini_score(
     return compute(gini_score, **locals())
 
 
-def _ks(scores: Ranking | ClassRankings) -> Value:
+def _ks(scores: Ranking | ClassRankings, alternative: str) -> Value:
     ranking = scores.binary()
     ranking.require_both_classes()
     steps, positives, negatives = ranking.steps, ranking.positives, ranking.negatives
@@ -205,9 +208,12 @@ def _ks(scores: Ranking | ClassRankings) -> Value:
     gap: Value = 0
     for rows in blocks(len(steps.tp), np.size(positives)):
         tp = steps.tp[rows]
-        lead = tp * negatives - steps.fp[rows] * positives
-        trail = steps.fp_above[rows] * positives - (tp - steps.positives[rows]) * negatives
-        gap = np.maximum(gap, np.maximum(lead, trail, out=lead).max(axis=0))
+        if alternative != "less":
+            lead = tp * negatives - steps.fp[rows] * positives
+            gap = np.maximum(gap, lead.max(axis=0))
+        if alternative != "greater":
+            trail = steps.fp_above[rows] * positives - (tp - steps.positives[rows]) * negatives
+            gap = np.maximum(gap, trail.max(axis=0))
     return np.minimum(gap / (positives * negatives), 1)
 
 
@@ -216,12 +222,15 @@ def ks_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
+    alternative: Literal["two-sided", "greater", "less"] = "two-sided",
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """Compute the Kolmogorov-Smirnov statistic: the largest gap between the classes' scores.
 
-    ``KS = max |TPR - FPR|`` over all thresholds. A reversed score has the same KS.
+    ``KS = max |TPR - FPR|`` over all thresholds. A reversed score has the same KS, so scorers
+    and reports use ``alternative="greater"``, which is ``max (TPR - FPR)``.
 
     Returns
     -------
@@ -258,6 +267,7 @@ def average_precision_score(
     *,
     average: Average = "macro",
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
     labels: ArrayLike | None = None,
 ) -> float | Floats:

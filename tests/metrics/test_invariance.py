@@ -163,7 +163,7 @@ def test_range(name):
             assert np.isnan(value) or low <= value <= high
 
 
-@over(SUPERVISED)
+@over([name for name in SUPERVISED if name != "selection_rate"])  # it ignores y_true
 def test_direction(name):
     sample = sample_for(name, n=600)
     shuffled = sample(
