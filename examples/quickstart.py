@@ -25,9 +25,9 @@ def choose(title, model, grid, scoring, by, X, y=None, cv=5):
 
 cancer = load_breast_cancer()
 choose(
-    "Which tumours are malignant?",
-    make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
-    {"logisticregression__C": [0.001, 0.01, 0.1, 1, 10]},
+    "How many measurements tell which tumours are malignant?",
+    make_pipeline(StandardScaler(), SelectKBest(), LogisticRegression()),
+    {"selectkbest__k": [1, 3, 10, 20, 30]},
     ek.get_scorers(["gini", "ks", "gain@40%", "neg_log_loss"], pos_label="malignant"),
     "gini",
     cancer.data,

@@ -142,8 +142,9 @@ def test_routed_weights_reach_every_scorer_of_a_search():
 
 
 def regularisation_scores(scoring, y):
-    model = LogisticRegressionCV(Cs=3, cv=3, scoring=scoring).fit(X, y)
-    return next(iter(model.scores_.values()))
+    scores = LogisticRegressionCV(Cs=3, cv=3, scoring=scoring).fit(X, y).scores_
+    # Before scikit-learn 1.10, they stand under the greater label.
+    return scores[max(y)] if isinstance(scores, dict) else scores
 
 
 def test_logistic_regression_cv(routing):
