@@ -37,6 +37,13 @@ class Curve:
         heights = self.y[np.minimum(self.x.searchsorted(x), len(self.y) - 1)]
         return np.where(x <= self.x[-1], heights, np.nan)
 
+    def resembles(self, other: Curve) -> bool:
+        """Tell whether two curves are within 1% of their height, so that one can stand for both."""
+        if not len(other.x):
+            return False
+        x = np.union1d(self.x, other.x)
+        return bool(np.abs(self.at(x) - other.at(x)).max() <= 0.01 * np.abs(self.y).max())
+
     def thinned(self) -> Curve:
         """Keep the first, last, lowest and highest point of each column: all that can be seen."""
         x, y = self.x, self.y

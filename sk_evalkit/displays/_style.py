@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from sk_evalkit._typing import Floats
+from sk_evalkit.displays._curve import Curve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -88,10 +89,12 @@ def merged(defaults: Style, chosen: Style | None) -> dict[str, Any]:
 
 def next_dash(line: Line2D) -> None:
     """Once the style's colours have run out, tell a line from its namesakes by its dashes."""
+    from matplotlib.colors import same_color
+
     ax: Any = line.axes
     named = [other for other in ax.lines if not other.get_label().startswith("_")]
-    curves = [other for other in named if other.get_linestyle() != "None"]
-    if repeats := sum(o is not line and o.get_color() == line.get_color() for o in curves):
+    curves = [other for other in named if other is not line and other.get_linestyle() != "None"]
+    if repeats := sum(same_color(other.get_color(), line.get_color()) for other in curves):
         line.set_linestyle(DASHES[repeats % len(DASHES)])
 
 
@@ -105,14 +108,24 @@ def reference(
     return (drawn or ax.plot(x, y, **merged(defaults | style | {"gid": gid}, chosen)))[0]
 
 
-def perfect_model(ax: Axes, x: Floats, y: Floats) -> Line2D | None:
-    """Draw the best possible curve. It depends on the data, so other data on the axes voids it."""
-    line = reference(ax, "perfect", None, x, y, linestyle=":", label="Perfect")
-    grid = np.linspace(0, 1, 101)
-    # A tolerance lets samples of the same data share the curve.
-    if np.abs(np.interp(grid, *np.array(line.get_data())) - np.interp(grid, x, y)).max() > 0.05:
+def baseline(
+    ax: Axes, kind: str, curve: Curve | None, chosen: Style | None = None, **style: Any
+) -> Line2D | None:
+    """Draw a line that depends on the data, for as long as it holds for all models on the axes.
+
+    `curve` is None where no one line holds for the curves just drawn.
+    """
+    x, y = ((), ()) if curve is None else (curve.x, curve.y)
+    line = reference(ax, kind, chosen, x, y, **style)
+    if curve is None or not curve.resembles(Curve(*np.array(line.get_data(), float))):
+        # It stays on the axes, so that no later model draws it again.
         line.set(visible=False, label="_void")
     return line if line.get_visible() else None
+
+
+def perfect_model(ax: Axes, curve: Curve | None) -> Line2D | None:
+    """Draw the best possible curve."""
+    return baseline(ax, "perfect", curve, linestyle=":", label="Perfect")
 
 
 def dot(ax: Axes, x: Any, y: Any, color: Any, **style: Any) -> Line2D:

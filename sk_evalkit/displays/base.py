@@ -185,8 +185,7 @@ class CurveDisplay(Display):
         for group in groups:
             self._draw(group)
         self.line_ = self._lines[0] if len(self._lines) == 1 else self._lines
-        chance = self._chance_level() if plot_chance_level else None
-        self.chance_level_ = reference(ax, "chance", chance_level_kw, **chance) if chance else None
+        self.chance_level_ = self._draw_chance(chance_level_kw) if plot_chance_level else None
         self._finish()
         if self.mean_lines_:
             reference(ax, "folds", label="Folds (mean ± sd)", linestyle="-", **FAINT)
@@ -204,9 +203,9 @@ class CurveDisplay(Display):
         """Scale and label the axes."""
         raise NotImplementedError
 
-    def _chance_level(self) -> dict[str, Any] | None:
-        """Return the x, y and label of a random model's line, if the chart has one."""
-        return {"x": (0, 1), "y": (0, 1), "label": "Random"}
+    def _draw_chance(self, style: Style | None) -> Line2D | None:
+        """Draw a random model's line, if the chart has one."""
+        return reference(self.ax_, "chance", style, (0, 1), (0, 1), label="Random")
 
     def _groups(self, names: Names, styles: Styles) -> list[Group]:
         """Gather the curves that have the same name and class, unless each has its own style."""

@@ -166,10 +166,10 @@ class GainDisplay(CurveDisplay):
             mark(line, x, np.mean(gains), label)
 
     def _finish(self) -> None:
-        self.perfect_level_ = None
+        perfect = None
         if self.prevalence is not None and not isinstance(self.pos_label, list):
-            x = np.array([0, np.mean(self.prevalence), 1])
-            self.perfect_level_ = perfect_model(self.ax_, x, np.array([0.0, 1, 1]))
+            perfect = Curve(np.array([0, np.mean(self.prevalence), 1]), np.array([0.0, 1, 1]))
+        self.perfect_level_ = perfect_model(self.ax_, perfect)
         in_percent(self.ax_.xaxis)
         in_percent(self.ax_.yaxis)
         self._name_axes(ROWS, "Share of {} found")

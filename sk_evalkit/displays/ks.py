@@ -171,7 +171,7 @@ class KSDisplay(CurveDisplay):
             step: Any = "pre" if first.steps else None
             self.ax_.fill_between(x, first.at(x), second.at(x), step=step, **shade)
 
-    def _chance_level(self) -> None:
+    def _draw_chance(self, style: Style | None) -> None:
         return None
 
     def _finish(self) -> None:

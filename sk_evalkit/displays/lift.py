@@ -14,7 +14,7 @@ from sk_evalkit._validation.options import bin_count
 from sk_evalkit.displays._band import Band, Bands, Seed, draw_bands, measure_band
 from sk_evalkit.displays._curve import COLUMNS, Curve
 from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
-from sk_evalkit.displays._style import Axes, Style, in_percent, mark, shaded_key
+from sk_evalkit.displays._style import Axes, Line2D, Style, in_percent, mark, reference, shaded_key
 from sk_evalkit.displays._text import given_percent, stated, times
 from sk_evalkit.displays.base import ROWS, CurveDisplay, Curves, Group, Names, Numbers, Styles
 from sk_evalkit.inference.bands import gain_band
@@ -196,8 +196,8 @@ class LiftDisplay(
                 bar.set(x=(index + 0.05 + place * share) / len(bars), width=share / len(bars))
         shaded_key(ax, f"Lift of each {100 * width:.3g}%", alpha=0.35)
 
-    def _chance_level(self) -> dict[str, Any]:
-        return {"x": (0, 1), "y": (1, 1), "label": "Random"}
+    def _draw_chance(self, style: Style | None) -> Line2D:
+        return reference(self.ax_, "chance", style, (0, 1), (1, 1), label="Random")
 
     def _finish(self) -> None:
         in_percent(self.ax_.xaxis)

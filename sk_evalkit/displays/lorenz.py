@@ -15,7 +15,7 @@ from sk_evalkit._validation.options import Parameter
 from sk_evalkit.displays._band import Bands, Seed, draw_bands, measure_band
 from sk_evalkit.displays._curve import Curve, mean_of
 from sk_evalkit.displays._sources import CVResults, predictions_by_part
-from sk_evalkit.displays._style import Axes, Style, in_percent, perfect_model
+from sk_evalkit.displays._style import Axes, Line2D, Style, in_percent, perfect_model, reference
 from sk_evalkit.displays._text import stated
 from sk_evalkit.displays.base import Arguments, CurveDisplay, Curves, Group, Names, Numbers, Styles
 from sk_evalkit.inference.bands import lorenz_band
@@ -185,15 +185,16 @@ class LorenzDisplay(
         line = self._trace(group, group.each(Curve, self.fractions, self.shares), label)
         draw_bands(line, group.pick(self.band))
 
-    def _chance_level(self) -> dict[str, Any]:
-        return {"x": (0, 1), "y": (0, 1), "label": "Equality" if self.perfect is None else "Random"}
+    def _draw_chance(self, style: Style | None) -> Line2D:
+        label = "Equality" if self.perfect is None else "Random"
+        return reference(self.ax_, "chance", style, (0, 1), (0, 1), label=label)
 
     def _finish(self) -> None:
         self.perfect_level_ = None
         if self.perfect is not None:
             folds = self.perfect if isinstance(self.perfect, list) else [self.perfect]
             perfect = mean_of([Curve(*fold, monotone=True) for fold in folds])
-            self.perfect_level_ = perfect_model(self.ax_, perfect.x, perfect.y)
+            self.perfect_level_ = perfect_model(self.ax_, perfect)
         in_percent(self.ax_.xaxis)
         # Negative amounts, such as refunds, take the curve below zero.
         in_percent(self.ax_.yaxis, whole=False)

@@ -16,7 +16,17 @@ from sk_evalkit.decisions.curves import share_of
 from sk_evalkit.displays._curve import Curve
 from sk_evalkit.displays._parameters import XAxis
 from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
-from sk_evalkit.displays._style import GUIDE, Axes, Style, dot, in_amounts, in_percent, ink
+from sk_evalkit.displays._style import (
+    GUIDE,
+    Axes,
+    Line2D,
+    Style,
+    baseline,
+    dot,
+    in_amounts,
+    in_percent,
+    ink,
+)
 from sk_evalkit.displays._text import number, percent, score, spread, stated
 from sk_evalkit.displays.base import SCORE, TOP_ROWS, CurveDisplay, Curves, Group, Names, Styles
 from sk_evalkit.metrics.profit import max_profit_score
@@ -172,12 +182,12 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
         size = 7 if len(places) == 1 else 5
         dot(self.ax_, places, profits, line.get_color(), label=label, markersize=size)
 
-    def _chance_level(self) -> dict[str, Any] | None:
-        if self.x_axis == "score" or isinstance(self.pos_label, list):
-            return None
-        profits = self.profit if isinstance(self.profit, list) else [self.profit]
-        ends = np.mean([profit[[0, -1]] for profit in profits], axis=0)
-        return {"x": (0, 1), "y": ends, "label": "Random"}
+    def _draw_chance(self, style: Style | None) -> Line2D | None:
+        line = None
+        if self.x_axis == "fraction" and not isinstance(self.pos_label, list):
+            profits = self.profit if isinstance(self.profit, list) else [self.profit]
+            line = Curve(np.array([0.0, 1]), np.mean([one[[0, -1]] for one in profits], axis=0))
+        return baseline(self.ax_, "chance", line, style, label="Random")
 
     def _finish(self) -> None:
         if self.x_axis == "fraction":

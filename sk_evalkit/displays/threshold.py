@@ -17,7 +17,7 @@ from sk_evalkit.displays._curve import Curve, cut_at
 from sk_evalkit.displays._legend import entry
 from sk_evalkit.displays._parameters import PARAMETERS, Metrics, as_metric_list, metric_list
 from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
-from sk_evalkit.displays._style import DASHES, Axes, Line2D, dot, in_amounts, in_percent, ink
+from sk_evalkit.displays._style import DASHES, Axes, Line2D, Style, dot, in_amounts, in_percent, ink
 from sk_evalkit.displays._text import (
     is_share,
     number,
@@ -211,7 +211,7 @@ class ThresholdDisplay(
             alpha=0.6,
         )
 
-    def _chance_level(self) -> None:
+    def _draw_chance(self, style: Style | None) -> None:
         return None
 
     def _finish(self) -> None:
