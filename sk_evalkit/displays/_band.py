@@ -50,4 +50,4 @@ def draw_bands(line: Line2D, bands: list[Band | None]) -> None:
     ax: Any = line.axes
     for band in filter(None, bands):
         ax.fill_between(*band[:3], color=line.get_color(), alpha=0.2, linewidth=0)
-        shaded_key(ax, f"{given_percent(band.confidence)} pointwise band")
+        shaded_key(ax, f"{given_percent(band.confidence)} pointwise band", color=line.get_color())

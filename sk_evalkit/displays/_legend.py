@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from sk_evalkit.displays._style import GUIDE, REFERENCE, Axes, Style
+from sk_evalkit.displays._style import GUIDE, MARK, REFERENCE, Axes, Style
 
 Obstacle: TypeAlias = Callable[[Any], Any]
 
@@ -61,7 +62,8 @@ def place_legend(ax: Axes, prefer: str = "lower right") -> None:
                     ax.legend_ = form(scale, wrap)
                     return
         _autoscale(ax, 1)
-        _place_outside(ax, size)
+        room = _place_outside(ax, size)
+    _make_room(ax, *room)
 
 
 def _autoscale(ax: Axes, growth: float) -> None:
@@ -111,8 +113,18 @@ def _move_to_free_place(legend: Any, prefer: str, obstacles: list[Obstacle]) -> 
     return False
 
 
-def _legend(ax: Axes, size: float, *, wrap: bool = False, **options: Any) -> Any:
-    entries = sorted(zip(*ax.get_legend_handles_labels(), strict=True), key=_is_reference)
+def _legend(
+    ax: Axes, size: float, *, wrap: bool = False, join: bool = False, **options: Any
+) -> Any:
+    """Make the legend. To `join` is to write each mark in the row of its curve."""
+    entries: list[tuple[Any, str]] = []
+    for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
+        if join and entries and _gid(handle) == MARK:
+            curve, text = entries.pop()
+            entries.append(((curve, handle), f"{text}: {label[0].lower()}{label[1:]}"))
+        else:
+            entries.append((handle, label))
+    entries.sort(key=lambda one: _gid(one[0]).startswith(REFERENCE))
     spacing: Style = {"handlelength": 1.6, "handletextpad": 0.6, "labelspacing": 0.35}
     handles, labels = zip(*entries, strict=True)
     legend = ax.legend(handles, labels, fontsize=size, **spacing, **options)
@@ -125,8 +137,9 @@ def _legend(ax: Axes, size: float, *, wrap: bool = False, **options: Any) -> Any
     return legend
 
 
-def _is_reference(labelled: tuple[Any, str]) -> bool:
-    return str(getattr(labelled[0], "get_gid", str)()).startswith(REFERENCE)
+def _gid(handle: Any) -> str:
+    # A container of artists, such as bars, has none.
+    return str(getattr(handle, "get_gid", str)())
 
 
 def _obstacles(ax: Axes) -> Iterator[Obstacle]:
@@ -161,38 +174,53 @@ def _filled_cells(ax: Axes, mesh: Any) -> Obstacle:
     return lambda box: ((low < box.max) & (high > box.min)).all(axis=1).any()
 
 
-def _place_outside(ax: Axes, size: float) -> None:
-    """Put a long list beside the axes if they are wide enough, and any other list under them."""
+def _place_outside(ax: Axes, size: float) -> tuple[float, float]:
+    """Put a long list beside wide axes, and any other under them. Return the room that it takes."""
     from matplotlib.transforms import ScaledTranslation
 
     options: dict[str, Any] = {"frameon": False, "borderaxespad": 0, "columnspacing": 1.2}
     legend = _legend(ax, size, loc="center left", bbox_to_anchor=(1.01, 0.5), **options)
     box, n_entries = legend.get_window_extent(), len(legend.get_texts())
     if n_entries > 8 and box.width < 0.4 * ax.bbox.width and box.height < 1.1 * ax.bbox.height:
-        _make_room(ax, box.width, 0)
-        return
+        return box.width, 0
     below = ax.transAxes + ScaledTranslation(0, -AXIS_DEPTH / 72, ax.figure.dpi_scale_trans)
     options |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
-    for columns in range(min(n_entries, 4), 0, -1):
-        box = _legend(
-            ax, size if n_entries <= 8 else 0.85 * size, ncols=columns, **options
-        ).get_window_extent()
+    size *= 0.85 if n_entries > 6 else 1
+    # Of the forms that are narrow enough, the earlier ones have fewer rows.
+    for columns, join in ((4, False), (3, False), (2, False), (1, True), (1, False)):
+        box = _legend(ax, size, join=join, ncols=columns, **options).get_window_extent()
         if box.width < 1.05 * ax.bbox.width:
             break
-    _make_room(ax, 0, max(box.height, CLEARANCE - box.y0))
+    return 0, box.height if _has_layout(ax) else max(box.height, CLEARANCE - box.y0)
 
 
 def _make_room(ax: Axes, right: float, below: float) -> None:
-    """Where no layout engine will do so, give up some pixels of the axes, as for a colour bar."""
-    cell, figure = ax.get_subplotspec(), ax.figure
-    if cell is None or _has_layout(ax):
-        return
-    before = ax.get_legend()
-    if right or below or (before and before.borderaxespad == 0):
-        left, bottom, width, height = cell.get_position(figure.figure).bounds
-        right, below = (
-            min(right / figure.bbox.width, width / 2),
-            min(below / figure.bbox.height, height / 2),
-        )
-        ax.set_position((left, bottom + below, width - right, height - below))
-        ax.set_in_layout(True)
+    """Give up some pixels of the axes for a legend outside them, or with none take them back."""
+    locator: Any = ax.get_axes_locator()
+    if isinstance(locator, _Room) or (locator is None and (right or below)):
+        room = _Room(ax, right / ax.figure.dpi, below / ax.figure.dpi)
+        ax.set_axes_locator(room)
+        ax.apply_aspect(room(ax, None))
+
+
+@dataclass
+class _Room:
+    """Keeps some inches of the axes' own place free.
+
+    Left to a layout engine, the legend would shrink the other axes too, and bring their curves
+    under their legends.
+    """
+
+    ax: Axes
+    right: float
+    below: float
+
+    def __call__(self, ax: Axes, renderer: Any) -> Any:
+        place = ax.get_position(original=True)
+        wanted = np.multiply((self.right, self.below), ax.figure.dpi) / ax.figure.bbox.size
+        right, below = np.minimum(wanted, place.size / 2)
+        return place.from_extents(place.x0, place.y0 + below, place.x1 - right, place.y1)
+
+    def get_subplotspec(self) -> Any:
+        """Tell `tight_layout` where the axes belong."""
+        return self.ax.get_subplotspec()

@@ -19,11 +19,13 @@ else:
 
 Style: TypeAlias = Mapping[str, Any]
 
-# The gids by which the legend knows baselines, which it lists last, and guides, which it may cover.
+# The gids by which the legend knows baselines, which it lists last, marks on the curve before
+# them, and guides, which it may cover.
 REFERENCE = "reference"
+MARK = "mark"
 GUIDE = "guide"
 
-DASHES: tuple[Any, ...] = ("-", "--", "-.", ":")
+DASHES: tuple[Any, ...] = ("-", "--", "-.", ":", (0, (7, 2)), (0, (4, 1, 1, 1, 1, 1)))
 
 
 def new_axes(n_panels: int, **options: Any) -> list[Axes]:
@@ -144,13 +146,23 @@ def mark(line: Line2D, x: Any, y: Any, label: str = "") -> None:
     ax: Any = line.axes
     style: Style = {"linestyle": ":", "linewidth": 0.9, "marker": "", "zorder": 1.7, "gid": GUIDE}
     ax.plot([x, x, -0.02], [0, y, y], color=line.get_color(), **style)
-    dot(ax, x, y, line.get_color(), label=label)
+    dot(ax, x, y, line.get_color(), label=label, gid=MARK)
 
 
-def shaded_key(ax: Axes, label: str, alpha: float = 0.2) -> None:
+def key(ax: Axes, kind: str, color: Any, **style: Any) -> Line2D:
+    """Explain a kind of line in the legend: in its colour, or in ink once it has several."""
+    from matplotlib.colors import same_color
+
+    line = reference(ax, kind, color=color, **style)
+    if not same_color(line.get_color(), color):
+        line.set_color(ink())
+    return line
+
+
+def shaded_key(ax: Axes, label: str, alpha: float = 0.2, color: Any = None) -> None:
     """Say in the legend what the shaded areas of all models mean."""
     style: Style = {"linestyle": "-", "linewidth": 7, "alpha": alpha, "solid_capstyle": "butt"}
-    reference(ax, label, label=label, **style)
+    key(ax, label, ink() if color is None else color, label=label, **style)
 
 
 def in_percent(axis: Axis, *, whole: bool = True) -> None:

@@ -22,6 +22,7 @@ from sk_evalkit.displays._style import (
     Line2D,
     Style,
     fit_margins,
+    key,
     merged,
     new_axes,
     next_dash,
@@ -187,8 +188,8 @@ class CurveDisplay(Display):
         self.line_ = self._lines[0] if len(self._lines) == 1 else self._lines
         self.chance_level_ = self._draw_chance(chance_level_kw) if plot_chance_level else None
         self._finish()
-        if self.mean_lines_:
-            reference(ax, "folds", label="Folds (mean ± sd)", linestyle="-", **FAINT)
+        for mean in self.mean_lines_:
+            key(ax, "folds", mean.get_color(), label="Folds (mean ± sd)", linestyle="-", **FAINT)
         if self.n_left_out:
             note = titled(groups[0].name * self._alone, f"{self.n_left_out} left out")
             label = entry(f"{note} ({self._undefined})")
@@ -210,7 +211,7 @@ class CurveDisplay(Display):
     def _groups(self, names: Names, styles: Styles) -> list[Group]:
         """Gather the curves that have the same name and class, unless each has its own style."""
         stored = {field.name: getattr(self, field.name) for field in fields(self)}
-        lengths = [len(v) for key, v in stored.items() if isinstance(v, list) and key != "name"]
+        lengths = [len(v) for k, v in stored.items() if isinstance(v, list) and k != "name"]
         n_curves = max(lengths, default=1)
         if min(lengths, default=1) != n_curves:
             raise ValueError(f"The attributes must hold one entry per curve, got {lengths}.")
@@ -226,8 +227,8 @@ class CurveDisplay(Display):
             if isinstance(self.pos_label, list):
                 shown.append(label if isinstance(label, str) else f"Class {label}")
             text = ", ".join(plain(word) for word in shown if word is not None)
-            key = (name, label, place if isinstance(styles, Sequence) else None)
-            groups.setdefault(key, Group(text, [], style)).members.append(place)
+            shared = (name, label, place if isinstance(styles, Sequence) else None)
+            groups.setdefault(shared, Group(text, [], style)).members.append(place)
         return list(groups.values())
 
     def _trace(self, group: Group, curves: list[Curve], label: str, **defaults: Any) -> Line2D:

@@ -194,7 +194,7 @@ class LiftDisplay(
             for index, bar in enumerate(bars):
                 share = 0.9 / len(models)
                 bar.set(x=(index + 0.05 + place * share) / len(bars), width=share / len(bars))
-        shaded_key(ax, f"Lift of each {100 * width:.3g}%", alpha=0.35)
+        shaded_key(ax, f"Lift of each {100 * width:.3g}%", alpha=0.35, color=color)
 
     def _draw_chance(self, style: Style | None) -> Line2D:
         return reference(self.ax_, "chance", style, (0, 1), (1, 1), label="Random")

@@ -18,6 +18,7 @@ from sk_evalkit.displays._parameters import XAxis
 from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
 from sk_evalkit.displays._style import (
     GUIDE,
+    MARK,
     Axes,
     Line2D,
     Style,
@@ -180,7 +181,7 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
         if all(fractions):
             label += f", score ≥ {spread(thresholds, score)}"
         size = 7 if len(places) == 1 else 5
-        dot(self.ax_, places, profits, line.get_color(), label=label, markersize=size)
+        dot(self.ax_, places, profits, line.get_color(), label=label, markersize=size, gid=MARK)
 
     def _draw_chance(self, style: Style | None) -> Line2D | None:
         line = None

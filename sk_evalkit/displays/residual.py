@@ -210,7 +210,7 @@ class ResidualDisplay(
             self.scatter_ = draw_density(
                 ax, x, y, self.sample_weight, key.get_color(), square=shows_actual
             )
-            shaded_key(ax, "Stronger colour: more rows")
+            shaded_key(ax, "Stronger colour: more rows", color=key.get_color())
         else:
             self.scatter_ = ax.scatter(x, y, **self._point_style() | style)
 
