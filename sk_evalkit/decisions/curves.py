@@ -8,40 +8,47 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._statistics.ranking import Ranking
-from sk_evalkit._typing import Floats, Label
+from sk_evalkit._typing import Array, Floats, Label, PositiveScores
 from sk_evalkit._undefined import warn_undefined
 
 
 class GainCurve(NamedTuple):
-    """The share of rows and the share of positives that ``score >= threshold`` selects."""
+    """The share of rows and the share of positives that each threshold selects."""
 
     fraction: Floats
     gain: Floats
-    thresholds: Floats
+    thresholds: Array
 
 
 class LiftCurve(NamedTuple):
-    """The share of rows that ``score >= threshold`` selects, and their lift."""
+    """The share of rows that each threshold selects, and their lift."""
 
     fraction: Floats
     lift: Floats
-    thresholds: Floats
+    thresholds: Array
 
 
 class KSCurve(NamedTuple):
-    """The share of rows, of positives and of negatives that ``score >= threshold`` selects."""
+    """The share of rows, of positives and of negatives that each threshold selects."""
 
     fraction: Floats
     tpr: Floats
     fpr: Floats
-    thresholds: Floats
+    thresholds: Array
 
 
 def rank(
-    y_true: Any, y_score: Any, sample_weight: Any, pos_label: Label | None, *, directed: bool = True
+    y_true: Any,
+    y_score: Any,
+    sample_weight: Any,
+    pos_label: Label | None,
+    positive_scores: PositiveScores = "high",
+    *,
+    directed: bool = True,
 ) -> Ranking:
     """Validate and rank a binary problem. A `directed` result must know its positive class."""
-    return Ranking.read(y_true, y_score, sample_weight, pos_label).binary(directed=directed)
+    ranking = Ranking.read(y_true, y_score, sample_weight, pos_label, None, positive_scores)
+    return ranking.binary(directed=directed)
 
 
 def share_of(running: Floats, kind: str) -> Floats:
@@ -53,11 +60,22 @@ def share_of(running: Floats, kind: str) -> Floats:
     return np.full(len(running), np.nan)
 
 
+def fractions_of(ranking: Ranking) -> Floats:
+    """Return the share of all rows that each cut selects."""
+    return share_of(ranking.cuts.tp + ranking.cuts.fp, "rows")
+
+
+def thresholds_of(ranking: Ranking) -> Array:
+    """Return the threshold of each cut, in the user's units."""
+    return ranking.in_user_units(ranking.cuts.thresholds)
+
+
 def gain_curve(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> GainCurve:
     """Compute the cumulative gain at every distinct score.
@@ -69,9 +87,12 @@ def gain_curve(
     y_true : array-like of shape (n_samples,)
         True binary labels.
     y_score : array-like of shape (n_samples,)
-        Scores, higher for the positive class.
+        Scores, or ordered categorical grades.
     pos_label : int, bool or str, default=None
         The positive class. Not needed for labels {0, 1}, {-1, 1} and booleans.
+    positive_scores : {"high", "low"}, default="high"
+        Which end of the scores is the positive class's. With "low", as for a scorecard's points, a
+        threshold reads ``score <= threshold``.
     sample_weight : array-like of shape (n_samples,), default=None
         Non-negative weights.
 
@@ -80,7 +101,7 @@ def gain_curve(
     fraction, gain : ndarray
         The shares of rows and of positives selected, each rising from 0 to 1.
     thresholds : ndarray
-        The distinct scores from high to low, after an infinity that selects nobody.
+        The distinct scores from the positive end, after an infinity that selects nobody.
 
     Examples
     --------
@@ -89,10 +110,9 @@ def gain_curve(
     >>> fraction.tolist(), gain.tolist()
     ([0.0, 0.25, 0.75, 1.0], [0.0, 0.5, 1.0, 1.0])
     """
-    cuts = rank(y_true, y_score, sample_weight, pos_label).cuts
-    return GainCurve(
-        share_of(cuts.tp + cuts.fp, "rows"), share_of(cuts.tp, "positives"), cuts.thresholds
-    )
+    ranking = rank(y_true, y_score, sample_weight, pos_label, positive_scores)
+    gain = share_of(ranking.cuts.tp, "positives")
+    return GainCurve(fractions_of(ranking), gain, thresholds_of(ranking))
 
 
 def lift_curve(
@@ -100,6 +120,7 @@ def lift_curve(
     y_score: ArrayLike,
     *,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> LiftCurve:
     """Compute the cumulative lift at every distinct score.
@@ -108,7 +129,7 @@ def lift_curve(
 
     Parameters
     ----------
-    y_true, y_score, pos_label, sample_weight
+    y_true, y_score, pos_label, positive_scores, sample_weight
         As for `gain_curve`.
 
     Returns
@@ -118,7 +139,7 @@ def lift_curve(
     lift : ndarray
         From 0 up, and 1 at the last point.
     thresholds : ndarray
-        The distinct scores from high to low.
+        The distinct scores from the positive end.
 
     Examples
     --------
@@ -126,7 +147,13 @@ def lift_curve(
     >>> ek.lift_curve([1, 0, 0, 1], [4, 3, 1, 1]).lift.tolist()
     [2.0, 1.0, 1.0]
     """
-    curve = gain_curve(y_true, y_score, pos_label=pos_label, sample_weight=sample_weight)
+    curve = gain_curve(
+        y_true,
+        y_score,
+        pos_label=pos_label,
+        positive_scores=positive_scores,
+        sample_weight=sample_weight,
+    )
     fraction, gain, thresholds = (values[1:] for values in curve)
     return LiftCurve(fraction, gain / fraction, thresholds)
 
@@ -136,15 +163,16 @@ def ks_curve(
     y_score: ArrayLike,
     *,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> KSCurve:
-    """Compute the share of each class at or above every distinct score.
+    """Compute the share of each class that is selected at every distinct score.
 
     ``KS = max |tpr - fpr|``
 
     Parameters
     ----------
-    y_true, y_score, sample_weight
+    y_true, y_score, positive_scores, sample_weight
         As for `gain_curve`.
     pos_label : int, bool or str, default=None
         The class that the scores belong to. By default, the greater label.
@@ -154,7 +182,7 @@ def ks_curve(
     fraction, tpr, fpr : ndarray
         The shares of rows, of positives and of negatives selected, each rising from 0 to 1.
     thresholds : ndarray
-        The distinct scores from high to low, after an infinity that selects nobody.
+        The distinct scores from the positive end, after an infinity that selects nobody.
 
     Examples
     --------
@@ -163,6 +191,6 @@ def ks_curve(
     >>> (curve.tpr - curve.fpr).tolist()
     [0.0, 0.5, 0.0, 0.5, 0.0]
     """
-    cuts = rank(y_true, y_score, sample_weight, pos_label, directed=False).cuts
-    tpr, fpr = share_of(cuts.tp, "positives"), share_of(cuts.fp, "negatives")
-    return KSCurve(share_of(cuts.tp + cuts.fp, "rows"), tpr, fpr, cuts.thresholds)
+    ranking = rank(y_true, y_score, sample_weight, pos_label, positive_scores, directed=False)
+    tpr, fpr = share_of(ranking.cuts.tp, "positives"), share_of(ranking.cuts.fp, "negatives")
+    return KSCurve(fractions_of(ranking), tpr, fpr, thresholds_of(ranking))

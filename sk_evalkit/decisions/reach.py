@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sk_evalkit._typing import Label
+from sk_evalkit._typing import Label, PositiveScores
 from sk_evalkit._validation.options import share
 from sk_evalkit.decisions.curves import rank, share_of
 
@@ -20,15 +21,15 @@ class Reach:
     ----------
     fraction, count : float
         The share and number of rows expected to be needed, if tied rows are taken at random.
-    threshold : float
-        The highest threshold for which ``score >= threshold`` is sure to be enough.
+    threshold : float or grade
+        The strictest threshold that is sure to select enough.
     threshold_fraction, threshold_count, threshold_gain : float
         The share and number of rows that this threshold selects, and its share of the positives.
     """
 
     fraction: float
     count: float
-    threshold: float
+    threshold: Any
     threshold_fraction: float
     threshold_count: float
     threshold_gain: float
@@ -40,6 +41,7 @@ def reach(
     gain: float = 0.8,
     *,
     pos_label: Label | None = None,
+    positive_scores: PositiveScores = "high",
     sample_weight: ArrayLike | None = None,
 ) -> Reach:
     """Find how far down the scores one must go to capture a share of the positives.
@@ -51,11 +53,14 @@ def reach(
     y_true : array-like of shape (n_samples,)
         True binary labels.
     y_score : array-like of shape (n_samples,)
-        Scores, higher for the positive class.
+        Scores, or ordered categorical grades.
     gain : float in (0, 1], default=0.8
         The share of the positives to capture.
     pos_label : int, bool or str, default=None
         The positive class. Not needed for labels {0, 1}, {-1, 1} and booleans.
+    positive_scores : {"high", "low"}, default="high"
+        Which end of the scores is the positive class's. With "low", as for a scorecard's points, a
+        threshold reads ``score <= threshold``.
     sample_weight : array-like of shape (n_samples,), default=None
         Non-negative weights. Counts are then sums of weights.
 
@@ -72,7 +77,8 @@ def reach(
     (2.0, 5.0, 3.0)
     """
     share("").check("gain", gain)
-    cuts = rank(y_true, y_score, sample_weight, pos_label).cuts
+    ranking = rank(y_true, y_score, sample_weight, pos_label, positive_scores)
+    cuts = ranking.cuts
     gains = share_of(cuts.tp, "positives")
     if np.isnan(gains[-1]):
         return Reach(*[np.nan] * 6)
@@ -80,5 +86,11 @@ def reach(
     group = slice(end - 1, end + 1)
     rows, total = cuts.tp[group] + cuts.fp[group], cuts.tp[-1] + cuts.fp[-1]
     count = np.interp(gain, gains[group], rows)
-    values = count / total, count, cuts.thresholds[end], rows[1] / total, rows[1], gains[end]
-    return Reach(*map(float, values))
+    return Reach(
+        fraction=float(count / total),
+        count=float(count),
+        threshold=ranking.in_user_units(cuts.thresholds[end]).item(),
+        threshold_fraction=float(rows[1] / total),
+        threshold_count=float(rows[1]),
+        threshold_gain=float(gains[end]),
+    )
