@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from sklearn.utils.parallel import Parallel, delayed
@@ -17,13 +17,15 @@ def run_tasks(
     n_jobs: int | None,
     progress: bool,
     description: str,
-) -> Iterator[Result]:
-    """Yield ``function(task)`` for each task, in order.
+) -> list[Result]:
+    """Return ``function(task)`` for each task, in order.
 
-    The bar appears after a second, and only on a terminal or in a notebook.
+    The bar appears after a second, and only on a terminal or in a notebook. It counts the tasks
+    that have been handed out, since not every backend can report results as they come.
     """
     from tqdm.auto import tqdm
 
-    results = Parallel(n_jobs, return_as="generator")(delayed(function)(task) for task in tasks)
     disable = None if progress else True
-    yield from tqdm(results, description, len(tasks), leave=False, delay=1, disable=disable)
+    with tqdm(tasks, description, leave=False, delay=1, disable=disable) as counted:
+        results: list[Result] = Parallel(n_jobs)(delayed(function)(task) for task in counted)
+    return results

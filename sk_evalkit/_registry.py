@@ -7,16 +7,19 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import partial
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
+from sk_evalkit._predictions import BY_CLASS, Output, Predictions
 from sk_evalkit._statistics.base import Statistic
-from sk_evalkit._typing import Value
+from sk_evalkit._statistics.foreign import Foreign
+from sk_evalkit._typing import Label, Value
+from sk_evalkit._validation.arrays import check_lengths
 from sk_evalkit._undefined import Undefined, warn_undefined
 from sk_evalkit._validation.options import Parameter
 
@@ -33,35 +36,68 @@ METRICS: dict[str, Metric] = {}
 _BY_FUNCTION: dict[Callable[..., Any], Metric] = {}
 
 
-@dataclass(frozen=True, eq=False)
+Best = Literal["high", "low", "zero"]
+Needs = Literal["row", "rows", "variety"]
+Unit = Literal["index", "share", "amount", "log", "total"]
+
+MARGIN_FIRST: tuple[Output, ...] = ("scores", "probabilities")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Metric:
-    """A formula over a statistic, with what is known about it and the options chosen so far."""
+    """A formula over a statistic, with what is known about it and the options chosen so far.
+
+    `Family.metric` explains the fields.
+    """
 
     name: str
     title: str
     family: Family
     function: Callable[..., Any]
     formula: Callable[..., Value]
-    best: Literal["high", "low", "zero"]
-    usual_range: Range
-    other_ranges: Mapping[tuple[str, Any], Range]
-    no_skill: float | None
-    aliases: tuple[str, ...]
-    rate_of: tuple[str, str] | None
-    optimistic: bool
-    balanced: bool
-    check: Callable[..., None] | None
-    inputs: tuple[str, str]
     defaults: Mapping[str, Any]
+    best: Best | None = "high"
+    """None for a user's bare function, whose direction is unknown."""
+    usual_range: Range = (-np.inf, np.inf)
+    other_ranges: Mapping[tuple[str, Any], Range] = field(default_factory=dict)
+    no_skill: float | None = None
+    needs: Needs = "row"
+    unit: Unit = "amount"
+    constant: Callable[..., Any] | None = None
+    closed_form: str | None = None
+    aliases: tuple[str, ...] = ()
+    rate_of: tuple[str, str] | None = None
+    optimistic: bool = False
+    balanced: bool = False
+    judging: Mapping[str, Any] = field(default_factory=dict)
+    check: Callable[..., None] | None = None
+    inputs: tuple[str, str] = ("y_true", "y_pred")
     options: Mapping[str, Any] = field(default_factory=dict)
+    sources: tuple[Output, ...] = ()
+    """The outputs to read, where they are not those that the statistic asks for."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(lookup, self.function, **self.options), ()
+        if self.is_foreign:
+            return partial(Metric, **vars(self)), ()
+        chosen = {name: vars(self)[name] for name in ("defaults", "options", "sources")}
+        return partial(_declared, self.function, **chosen), ()
 
     @property
     def statistic(self) -> Any:
         """The class of the statistic that the formula takes."""
         return self.family.statistic
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the formula is someone else's function of the rows."""
+        return self.statistic is Foreign
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        """The outputs of a model that the metric can read, in scikit-learn's order of choice."""
+        if self.sources or self.statistic.response != "scores":
+            return self.sources or (self.statistic.response,)
+        return BY_CLASS if self.option("multi_class") in ("ovr", "ovo") else MARGIN_FIRST
 
     @property
     def range(self) -> Range:
@@ -74,11 +110,18 @@ class Metric:
     @property
     def sign(self) -> int:
         """1 for a score and -1 for a loss."""
+        if self.best is None:
+            raise ValueError(
+                f"Cannot tell whether a greater {self.name} is better, or what it reads: pass "
+                f"make_scorer({self.name}, greater_is_better=..., response_method=...)."
+            )
         return 1 if self.best == "high" else -1
 
     @property
     def label(self) -> str:
         """The title, with the options that a reader needs to know."""
+        if self.is_foreign:
+            return self.title
         if fraction := self.option("fraction"):
             return f"{self.title} at {100 * fraction:.6g}%"
         shown = [self.options.get(name) for name in ("multi_class", "average")]
@@ -98,24 +141,122 @@ class Metric:
                     f"{self.name} has no option {name!r}.{suggest(name, self.defaults)} "
                     f"Its options are {list(self.defaults)}."
                 )
-            if value is not self.defaults[name]:
+            if value is not self.defaults[name] and not self.is_foreign:
                 self.family.parameters[name].check(name, value)
             chosen[name] = value
         if self.check:
             self.check(**{**self.defaults, **chosen})
-        return replace(self, options=chosen)
+        return self.but(options=chosen)
+
+    def but(self, **fields: Any) -> Metric:
+        """Return a copy with other fields, in a fraction of the time of `dataclasses.replace`."""
+        other = object.__new__(Metric)
+        vars(other).update(vars(self), **fields)
+        return other
+
+    def as_judge(self) -> Metric:
+        """Return the metric with the defaults under which it ranks models."""
+        return self.but(defaults={**self.defaults, **self.judging}) if self.judging else self
+
+    def given(self, **known: Any) -> Metric:
+        """Choose those of some options that the metric takes and the user left open."""
+        taken = {
+            name: value
+            for name, value in known.items()
+            if value is not None and name in self.defaults and self.options.get(name) is None
+        }
+        return self.bind(**taken) if taken else self
+
+    def complete(self, predictions: Predictions) -> Metric:
+        """Fill in the positive class, and what the predictions know of their model."""
+        if predictions.pos_label is None and not predictions.facts:
+            return self
+        return self.given(pos_label=predictions.pos_label, **predictions.facts)
 
     def reading_options(self) -> dict[str, Any]:
         """Return the options that go to the statistic."""
+        if self.is_foreign:
+            return dict(self.options)
         return {name: self.option(name) for name in self.statistic.options if name in self.defaults}
 
     def read(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
         """Validate the data and compute the statistic."""
         return self.statistic.read(first, second, sample_weight, **self.reading_options())
 
+    def predictions(
+        self, y_true: Any, y_pred: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Predictions:
+        """Check the two arguments of a supervised metric's function."""
+        common = {"sample_weight": sample_weight, "groups": groups}
+        output = self.outputs[0]
+        if self.is_foreign and output not in BY_CLASS:
+            return Predictions.as_given(y_true, y_pred, **common)
+        if self.statistic.response == "clusters":
+            raise ValueError(f"{self.name} is a cluster metric, but this needs a supervised one.")
+        if output in BY_CLASS:
+            common["classes"] = self.option("labels")
+            common["pos_label"] = self.column_label()
+        return Predictions.read(y_true, **{output: y_pred}, **common)
+
+    def column_label(self, classes: Sequence[Any] = ()) -> Label | None:
+        """Name the class whose column the metric expects. `make_scorer` gives the greater one."""
+        label: Label | None = self.option("pos_label")
+        if label is None and self.is_foreign and len(classes) == 2:
+            label = max(classes)
+        return label
+
+    def serves(self, predictions: Predictions) -> bool:
+        """Tell whether the predictions hold an output that the metric can read."""
+        return predictions.first_of(self.outputs) is not None
+
+    def per_row_options(self, predictions: Predictions) -> dict[str, Any]:
+        """Return the options that hold one entry per row, for the rows of the predictions."""
+        found, n_rows = {}, predictions.n_source_rows
+        for name, value in self.options.items():
+            if isinstance(value, str | bytes | Mapping) or not hasattr(value, "__len__"):
+                continue
+            if self.is_foreign:
+                is_per_row = len(value) == n_rows and name != "labels"
+            else:
+                is_per_row = name.endswith("_value")
+            if is_per_row:
+                check_lengths(**{"y_true": range(n_rows), name: value})
+                found[name] = predictions.own_rows(value)
+        return found
+
+    def statistic_of(self, predictions: Predictions) -> Any:
+        """Return the statistic of some predictions, which all metrics that read it share."""
+        output = predictions.first_of(self.outputs)
+        if output is None:
+            raise ValueError(
+                f"{self.name} needs {' or '.join(self.outputs)}, but there are only "
+                f"{' and '.join(predictions.outputs)}."
+            )
+        metric = self.complete(predictions)
+        options, label = metric.reading_options(), metric.column_label(predictions.classes)
+
+        def read() -> tuple[Any, Any]:
+            first, second, known = predictions.arguments(output, label)
+            if self.is_foreign:
+                first, second, known = Foreign.arguments(first, second, known)
+            elif output == "clusters":
+                first = predictions.points
+            own = {**options, **known, **metric.per_row_options(predictions)}
+            # Keeping the options keeps their ids from being reused.
+            return self.statistic.read(first, second, predictions.weights, **own), options
+
+        column = output, label if output in BY_CLASS else None
+        key = (self.statistic, column, *options, *map(_identity, options.values()))
+        return predictions.once(key, read)[0]
+
+    def measure(self, predictions: Predictions) -> Value:
+        """Evaluate the metric on some predictions, as its function would."""
+        metric = self.complete(predictions)
+        return metric.value(metric.statistic_of(predictions), stacklevel=4)
+
     def apply(self, statistic: Statistic) -> Value:
         """Evaluate the formula, which may raise `Undefined`."""
-        options = {**self.defaults, **self.options}
+        options = {} if self.is_foreign else {**self.defaults, **self.options}
         for name in self.statistic.options:
             options.pop(name, None)
         for name, value in options.items():
@@ -140,6 +281,30 @@ class Metric:
             warn_undefined(self.title, undefined.cause, stacklevel)
         return value if isinstance(value, np.ndarray) and value.ndim else float(value)
 
+    def is_void(self, undefined: Undefined, predictions: Predictions) -> bool:
+        """Tell whether these rows leave the metric without a value, whatever the model."""
+        is_conventional = self.needs == "variety" or self.option("average") == "binary"
+        return (
+            undefined.blame == "data"
+            and (is_conventional or bool(np.isnan(undefined.value)))
+            and not predictions.truth_varies()
+        )
+
+    def require_one_number(self, supplied: Collection[str] = ()) -> None:
+        """Refuse options with which the metric would not give one number."""
+        for name in self.defaults.keys() - supplied:
+            if self.option(name) is REQUIRED:
+                raise ValueError(f"{self.name} needs the option {name}.")
+        if self.options.get("average", "") is None or (
+            str(self.option("multioutput")) == "raw_values"
+        ):
+            raise ValueError(
+                f"{self.name} must give one number here: it cannot take average=None or "
+                "multioutput='raw_values'."
+            )
+        if not self.is_foreign and self.name not in METRICS:
+            raise ValueError(f"{self.name} must give one number here, but gives an array.")
+
     def as_score(self, value: Value) -> Value:
         """Turn a value into one for which greater is better."""
         return -abs(value) if self.best == "zero" else self.sign * value
@@ -147,6 +312,14 @@ class Metric:
     def scorer_name(self, name: str) -> str:
         """Return the name of the scorer for one of the metric's names."""
         return name if self.best == "high" else f"neg_{name}"
+
+
+def _declared(function: Callable[..., Any], **fields: Any) -> Metric:
+    return _BY_FUNCTION[function].but(**fields)
+
+
+def _identity(value: Any) -> Hashable:
+    return value if value is None or isinstance(value, str | int | float) else (id(value),)
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,8 +342,13 @@ class Family:
         *,
         range: Range,
         other_ranges: Mapping[tuple[str, Any], Range] | None = None,
-        best: Literal["high", "low", "zero"] = "high",
+        best: Best = "high",
         no_skill: float | None = None,
+        needs: Needs = "row",
+        unit: Unit = "amount",
+        constant: Callable[..., Any] | None = None,
+        closed_form: str | None = None,
+        judging: Mapping[str, Any] | None = None,
         aliases: tuple[str, ...] = (),
         variants: Mapping[str, Mapping[str, Any]] | None = None,
         rate_of: tuple[str, str] | None = None,
@@ -195,6 +373,17 @@ class Family:
             Which way the metric improves.
         no_skill : float, optional
             What a scorer returns on a fold whose `y_true` leaves the metric undefined.
+        needs : {"row", "rows", "variety"}
+            The least that a fold must hold. "variety" is both classes, or a `y_true` that varies.
+        unit : {"index", "share", "amount", "log", "total"}
+            How to write the value. A "total" grows with the rows, and "log" wants log axes.
+        constant : callable, optional
+            For a regression metric, takes `y_true`, the weights and any options that it names, and
+            gives the best constant prediction. Without it, a report searches for that.
+        closed_form : str, optional
+            The name of an interval that needs no resampling.
+        judging : dict, optional
+            Other defaults, or further options, for scorers and reports, which rank models.
         aliases : tuple of str
             Other names.
         variants : dict, optional
@@ -218,8 +407,11 @@ class Family:
             for argument in (first, second, "sample_weight"):
                 del defaults[argument]
             metric = Metric(
-                name, title, self, function, formula, best, range, other_ranges or {}, no_skill,
-                aliases, rate_of, optimistic, balanced, check, (first, second), defaults,
+                name=name, title=title, family=self, function=function, formula=formula,
+                defaults=defaults, best=best, usual_range=range, other_ranges=other_ranges or {},
+                no_skill=no_skill, needs=needs, unit=unit, constant=constant,
+                closed_form=closed_form, aliases=aliases, rate_of=rate_of, optimistic=optimistic,
+                balanced=balanced, judging=judging or {}, check=check, inputs=(first, second),
             )  # fmt: skip
             _BY_FUNCTION[function] = metric
             for alias in (name, *aliases) if scorer else ():
@@ -282,7 +474,11 @@ def find_metric(metric: Any) -> Metric | None:
         return found
     if not re.fullmatch(r"\d*\.?\d+%", percent):
         raise ValueError(f"In {metric!r}, '@' must be followed by a percentage, as in 'lift@10%'.")
-    return found.bind(fraction=float(f"{percent[:-1]}e-2"))
+    # A metric that is read at a point has that point as its first option.
+    point = next(iter(found.defaults), None)
+    if point not in ("fraction", "fpr", "max_fpr", "precision"):
+        raise ValueError(f"In {metric!r}, {name} takes no percentage after '@'.")
+    return found.bind(**{point: float(f"{percent[:-1]}e-2")})
 
 
 def lookup(metric: Any, /, **options: Any) -> Metric:
@@ -291,13 +487,18 @@ def lookup(metric: Any, /, **options: Any) -> Metric:
     if found is None:
         hint = suggest(metric, METRICS) if isinstance(metric, str) else ""
         raise ValueError(f"{metric!r} is not a metric of sk_evalkit.{hint}")
-    for name in options.keys() & found.options.keys():
-        if options[name] != found.options[name]:
+    return with_options(found, options, metric)
+
+
+def with_options(metric: Metric, options: Mapping[str, Any], spelling: Any) -> Metric:
+    """Choose options that do not contradict those that the user's spelling of a metric implies."""
+    for name in options.keys() & metric.options.keys():
+        if not np.array_equal(options[name], metric.options[name]):
             raise ValueError(
-                f"{metric!r} already means {name}={found.options[name]!r}, "
+                f"{spelling!r} already means {name}={metric.options[name]!r}, "
                 f"which contradicts {name}={options[name]!r}."
             )
-    return found.bind(**options)
+    return metric.bind(**options)
 
 
 def lookup_all(metrics: Iterable[Any], options: Mapping[str, Any]) -> list[Metric]:

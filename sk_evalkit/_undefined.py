@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
-from sk_evalkit._typing import Value
+from sk_evalkit._typing import Bools, Floats, Value
 
 Blame = Literal["model", "data"]
 
@@ -51,3 +51,25 @@ def warn_undefined(title: str, cause: str, stacklevel: int) -> None:
     """Say why something has no value. `stacklevel` counts from the caller, as in `warnings`."""
     message = f"{title} is undefined because {cause}."
     warnings.warn(message, UndefinedMetricWarning, stacklevel=stacklevel + 1)
+
+
+# Far below any difference between models, and far above rounding.
+_MARK = 1.2345e-13
+
+
+class StandIn(float):
+    """The score of a fold that could tell no model from another.
+
+    A search keeps nothing of a fold but one number, which it takes from `item`. That number gets
+    a mark in its last digits, by which `is_stand_in` tells it from an earned score of equal size.
+    """
+
+    def item(self) -> float:
+        """Return the value with its mark."""
+        return float(np.round(self, 9)) + _MARK
+
+
+def is_stand_in(scores: Floats) -> Bools:
+    """Flag the stored scores that are a `StandIn`."""
+    small = np.where(np.abs(scores) < 2, scores, np.nan)
+    return np.asarray(small == np.round(small, 9) + _MARK)

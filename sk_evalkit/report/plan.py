@@ -18,7 +18,7 @@ from sk_evalkit.scoring.adapter import count_rows
 from sk_evalkit.scoring.estimators import task_of
 from sk_evalkit.scoring.fold import Fold
 from sk_evalkit.scoring.names import SETS
-from sk_evalkit.scoring.scorer import Scorer, check_one_number
+from sk_evalkit.scoring.scorer import Scorer
 
 
 @dataclass(frozen=True)
@@ -144,6 +144,6 @@ def _check_suits(metric: Metric, task: str) -> None:
     suited = {"values": "regression", "clusters": "clustering"}.get(metric.statistic.response)
     if suited != (task if task in ("regression", "clustering") else None):
         raise ValueError(f"{metric.name} is not a metric for this task, which is {task}.")
-    check_one_number(metric)
+    metric.require_one_number(["n_features"])
     if any(np.ndim(metric.options.get(name, 0)) for name in VALUES):
         raise ValueError("evaluate takes one value per outcome, not one amount per row.")

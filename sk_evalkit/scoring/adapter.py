@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from inspect import signature
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sklearn import config_context, get_config
-from sklearn.metrics import get_scorer
+from sklearn import get_config
 from sklearn.metrics._scorer import _MultimetricScorer, _Scorer
 from sklearn.utils import _safe_indexing
 from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import _num_samples
 
+from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Estimator
-from sk_evalkit.scoring.fold import Fold
 
 count_rows = _num_samples
 take_rows = _safe_indexing
@@ -24,11 +22,11 @@ split_rows = _safe_split
 
 # The members of a scoring dict all get the same method caller, for one evaluation only. Keyed on
 # it, a fold's predictions are shared while it is scored and freed afterwards.
-_FOLDS: WeakKeyDictionary[Any, Fold] = WeakKeyDictionary()
+_FOLDS: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
 class ScorerHooks(_Scorer):  # type: ignore[misc]
-    """What `make_scorer` returns, with scikit-learn's hooks led to two methods of our own."""
+    """What `make_scorer` returns, with scikit-learn's hooks led to methods of our own."""
 
     def __init__(
         self,
@@ -42,7 +40,15 @@ class ScorerHooks(_Scorer):  # type: ignore[misc]
         self._response_method = response_methods
         self.requests = requests
 
-    def score_fold(self, fold: Fold, **metadata: Any) -> float:
+    def as_metric(self) -> Metric:
+        """Return the metric, for use outside a search."""
+        raise NotImplementedError
+
+    def open_fold(self, estimator: Estimator, X: Any, y_true: Any) -> Any:
+        """Return what `score_fold` takes, which several scorers can share."""
+        raise NotImplementedError
+
+    def score_fold(self, fold: Any, **metadata: Any) -> float:
         """Score an estimator on some rows; greater is better."""
         raise NotImplementedError
 
@@ -61,7 +67,8 @@ class ScorerHooks(_Scorer):  # type: ignore[misc]
         **metadata: Any,
     ) -> float:
         """Score a fitted estimator on the given rows; greater is better."""
-        return self.score_fold(Fold(estimator, X, y_true), sample_weight=sample_weight, **metadata)
+        fold = self.open_fold(estimator, X, y_true)
+        return self.score_fold(fold, sample_weight=sample_weight, **metadata)
 
     def _score(
         self, method_caller: Any, estimator: Estimator, X: Any, y_true: Any = None, **metadata: Any
@@ -69,7 +76,7 @@ class ScorerHooks(_Scorer):  # type: ignore[misc]
         # The caller's own cache forgets which class a column was for, so it is never used.
         fold = _FOLDS.get(method_caller)
         if fold is None:
-            fold = _FOLDS[method_caller] = Fold(estimator, X, y_true)
+            fold = _FOLDS[method_caller] = self.open_fold(estimator, X, y_true)
         return self.score_fold(fold, **metadata)
 
     @property
@@ -79,7 +86,7 @@ class ScorerHooks(_Scorer):  # type: ignore[misc]
         return self.score_predictions
 
     def _accept_sample_weight(self) -> bool:
-        return True
+        return "sample_weight" in self.requests
 
     def _get_metadata_request(self) -> MetadataRequest:
         request = MetadataRequest(owner=repr(self))
@@ -100,24 +107,13 @@ class ScorerHooks(_Scorer):  # type: ignore[misc]
         return self
 
 
-def foreign_options(name: str) -> set[str]:
-    """List the options that one of scikit-learn's own scorers can safely be given."""
-    scorer = get_scorer(name)
-    if scorer._response_method != "predict":
-        # A pos_label would flip the cached column for scikit-learn's other scorers.
-        return set()
-    parameters = signature(scorer._score_func).parameters.values()
-    return {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - {"sample_weight"}
-
-
-def foreign_scorer(name: str, options: dict[str, Any]) -> Any:
-    """Build one of scikit-learn's own scorers, asking for weights as ours do."""
-    scorer = get_scorer(name)
-    scorer._kwargs.update(options)
-    if "sample_weight" in signature(scorer._score_func).parameters:
-        with config_context(enable_metadata_routing=True):
-            scorer.set_score_request(sample_weight=True)
-    return scorer
+def parts_of(scorer: Any) -> Any:
+    """Return the function, sign, response methods and options of a `make_scorer` object."""
+    if not isinstance(scorer, _Scorer):
+        return None
+    methods = scorer._response_method
+    methods = (methods,) if isinstance(methods, str) else tuple(methods)
+    return scorer._score_func, scorer._sign, methods, dict(scorer._kwargs)
 
 
 def scorers_of(search: Estimator) -> dict[str, Any]:

@@ -16,9 +16,12 @@ from sklearn.utils.validation import has_fit_parameter
 from sk_evalkit._typing import Estimator
 
 
-def unwrap(estimator: Estimator) -> tuple[list[tuple[str, Any]], Estimator]:
+Steps = list[tuple[str, Any]]
+
+
+def unwrap(estimator: Estimator) -> tuple[Steps, Estimator]:
     """Return the named steps that X passes through, and the estimator that it reaches."""
-    steps: list[tuple[str, Any]] = []
+    steps: Steps = []
     while True:
         if isinstance(estimator, Pipeline):
             steps += estimator.steps[:-1]
@@ -41,7 +44,7 @@ def final_estimator(estimator: Estimator) -> Estimator:
     return unwrap(estimator)[1]
 
 
-def transform(steps: list[tuple[str, Any]], X: Any) -> Any:
+def transform(steps: Steps, X: Any) -> Any:
     """Pass X through fitted steps. "passthrough" and resamplers leave it as it is."""
     for _, step in steps:
         if hasattr(step, "transform"):
@@ -49,8 +52,8 @@ def transform(steps: list[tuple[str, Any]], X: Any) -> Any:
     return X
 
 
-def count_features(estimator: Estimator) -> int:
-    """Count the features that reach the final estimator, for adjusted R²."""
+def count_features(estimator: Estimator) -> int | None:
+    """Count the features that reach the final estimator, or return None if it cannot be told."""
     final = final_estimator(estimator)
     parameters = final.get_params().values() if hasattr(final, "get_params") else ()
     # An ensemble of pipelines knows only its raw inputs, and a kernel's columns are rows.
@@ -58,12 +61,8 @@ def count_features(estimator: Estimator) -> int:
         isinstance(value, Pipeline | RFE) or (isinstance(value, str) and value == "precomputed")
         for value in parameters
     )
-    if hidden or not hasattr(final, "n_features_in_"):
-        raise ValueError(
-            f"Cannot tell how many features {type(final).__name__} uses: "
-            "pass get_scorer('adjusted_r2', n_features=...)."
-        )
-    return int(final.n_features_in_)
+    # CatBoost forgets its count when pickled, and then gives 0.
+    return None if hidden else int(getattr(final, "n_features_in_", 0) or 0) or None
 
 
 def distance_of(clusterer: Estimator) -> dict[str, Any]:

@@ -1,19 +1,20 @@
-"""One fitted estimator on one set of rows, asked for each prediction only once."""
+"""One fitted estimator on one set of rows, asked for each output only once."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from sk_evalkit._predictions import BY_CLASS, Output, Predictions, no_chance
 from sk_evalkit._registry import REQUIRED, Metric
 from sk_evalkit._typing import Array, Estimator, Label
-from sk_evalkit._validation.labels import Labels, as_classes, merge_classes
+from sk_evalkit._validation.arrays import as_array, as_numbers, as_weights, check_lengths
+from sk_evalkit._validation.labels import as_classes, as_labels, merge_classes
 from sk_evalkit.scoring.estimators import (
     count_features,
     distance_of,
@@ -21,201 +22,235 @@ from sk_evalkit.scoring.estimators import (
     transform,
     unwrap,
 )
+from sk_evalkit.scoring.mixtures import count_parameters
+from sk_evalkit.scoring.old_fold import MARGIN_FIRST as MARGIN_FIRST
+from sk_evalkit.scoring.old_fold import PROBABILITY_FIRST as PROBABILITY_FIRST
+from sk_evalkit.scoring.old_fold import OldFold
+from sk_evalkit.scoring.old_fold import response_methods as response_methods
+from sk_evalkit.scoring.spaces import in_space, projects
 
-MARGIN_FIRST = ("decision_function", "predict_proba")
-PROBABILITY_FIRST = ("predict_proba", "decision_function")
+Result = TypeVar("Result")
+
+METHODS: dict[Output, str] = {
+    "labels": "predict",
+    "values": "predict",
+    "scores": "decision_function",
+    "probabilities": "predict_proba",
+    "clusters": "fit",
+    "likelihoods": "score_samples",
+}
+"""The method that an estimator must have to give each output."""
 
 
-def response_methods(metric: Metric) -> tuple[str, ...]:
-    """List the estimator methods that can feed a metric, in scikit-learn's order of preference."""
-    response = metric.statistic.response
-    if response == "scores":
-        return PROBABILITY_FIRST if metric.option("multi_class") in ("ovr", "ovo") else MARGIN_FIRST
-    others = {"probabilities": ("predict_proba",), "clusters": ("predict", "fit_predict", "fit")}
-    return others.get(response, ("predict",))
-
-
-class Fold:
-    """A fitted estimator and some rows, with the predictions and statistics made so far."""
+class Fold(OldFold):
+    """A fitted estimator and some rows, with the outputs that it has given so far."""
 
     def __init__(self, estimator: Estimator, X: Any, y: Any = None) -> None:
-        self.estimator = estimator
-        self.X = X
-        self.y = y
-        self._cache: dict[Hashable, tuple[Any, Any]] = {}
+        super().__init__(estimator, X, y)
+        self._known: dict[Hashable, Any] = {}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # The cache goes by ids, which mean nothing in another process.
-        return Fold, (self.estimator, self.X, self.y)
+    def _remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        if key not in self._known:
+            self._known[key] = compute()
+        result: Result = self._known[key]
+        return result
 
-    def _once(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        """Call a function, unless it has had the very same arguments before."""
-        values = (*arguments, *options.values())
-        key = (function, *options, *map(_identity, values))
-        if key not in self._cache:
-            # Keeping the arguments keeps their ids from being reused.
-            self._cache[key] = function(*arguments, **options), values
-        return self._cache[key][0]
+    def offers(self, output: Output) -> bool:
+        """Tell whether the estimator can give an output."""
+        return self._remember(("offers", output), lambda: self._offers(output))
 
-    def method_among(self, methods: tuple[str, ...]) -> str:
-        """Pick the first of the methods that the estimator has."""
-        method: str = self._once(_first_method, self.estimator, methods)
-        return method
+    def _offers(self, output: Output) -> bool:
+        if output == "scores" and _scores_pairs(self.estimator):
+            return False
+        return hasattr(self.estimator, METHODS[output])
 
-    def has(self, methods: tuple[str, ...]) -> bool:
-        """Tell whether the estimator has one of the methods."""
-        with suppress(ValueError):
-            return bool(self.method_among(methods))
-        return False
+    def choose(self, outputs: Sequence[Output]) -> Output:
+        """Pick the first of the outputs that the estimator can give."""
+        if "labels" in outputs and "values" in outputs and not self.model_classes:
+            outputs = [output for output in outputs if output != "labels"]
+        for output in outputs:
+            if self.offers(output):
+                return output
+        methods = " or ".join(dict.fromkeys(METHODS[output] for output in outputs))
+        message = f"{type(self.estimator).__name__} has no {methods} method"
+        if "scores" in outputs and _scores_pairs(self.estimator):
+            message += " that scores each class: set decision_function_shape='ovr'"
+        raise ValueError(f"{message}.")
 
-    def response(self, method: str) -> Any:
-        """Return what one of the estimator's methods gives for the rows."""
-        return self._once(_call, self.estimator, method, self.X)
+    def predictions(
+        self,
+        *outputs: Output | Sequence[Output],
+        pos_label: Label | None = None,
+        sample_weight: Any = None,
+        space: str | None = None,
+        facts: bool = True,
+    ) -> Predictions:
+        """Return some outputs beside the truth. Of a tuple of outputs, the first on offer is taken.
 
-    def prediction(self) -> Any:
-        """Return what `predict` gives, with a clear error if the estimator lacks it."""
-        return self.response(self.method_among(("predict",)))
+        The same arguments give the same object, so that metrics share its statistics.
+        """
+        chosen = dict.fromkeys(self.choose([one] if isinstance(one, str) else one) for one in outputs)
+        key = (*chosen, pos_label, id(sample_weight), space, facts)
+        if key not in self._known:
+            # Keeping the weights keeps their id from being reused.
+            found = self._predict(list(chosen), pos_label, sample_weight, space, facts)
+            self._known[key] = found, sample_weight
+        predictions: Predictions = self._known[key][0]
+        return predictions
+
+    def _predict(
+        self,
+        outputs: list[Output],
+        pos_label: Label | None,
+        sample_weight: Any,
+        space: str | None,
+        facts: bool,
+    ) -> Predictions:
+        fields: dict[str, Any] = {}
+        if {"clusters", "likelihoods"}.intersection(outputs):
+            truth = None if self.y is None else self._truth_of_clusters()
+            fields["points"] = self._points(space)
+            if facts:
+                fields["facts"] = self._distance(space)
+        elif self.y is None:
+            raise ValueError("The metric needs the true values y, but none were given.")
+        elif "values" in outputs:
+            truth = as_array(self.y, "y_true")
+            if facts and (n_features := count_features(self.estimator)) is not None:
+                fields["facts"] = {"n_features": n_features}
+        else:
+            truth = self.truth
+            self.check_pos_label(pos_label)
+            fields = {"classes": self._classes, "unseen": self._unseen, "pos_label": pos_label}
+        columns = {output: self._output(output, sample_weight) for output in outputs}
+        lengths = {"X": columns[outputs[0]]} | ({} if truth is None else {"y": truth})
+        check_lengths(**lengths)
+        weights = as_weights(sample_weight, len(lengths["X"]))
+        return Predictions(truth, columns, weights=weights, **fields)
+
+    def _output(self, output: Output, sample_weight: Any) -> Any:
+        key = ("output", output, id(sample_weight) if output == "clusters" else None)
+        return self._remember(key, lambda: self._ask(output, sample_weight))
+
+    def _ask(self, output: Output, sample_weight: Any) -> Any:
+        if output == "clusters":
+            final = final_estimator(self.estimator)
+            return as_labels(_cluster_labels(final, self._seen, sample_weight), "labels")
+        if output == "likelihoods":
+            return final_estimator(self.estimator).score_samples(self._seen)
+        method = METHODS[output]
+        given = self._remember(method, lambda: getattr(self.estimator, method)(self.X))
+        if output in BY_CLASS:
+            return self._class_columns(output, np.asarray(given))
+        return as_classes(given, "y_pred") if output == "labels" else as_array(given, "y_pred")
 
     @cached_property
-    def truth(self) -> Labels:
-        """The encoded true labels."""
-        return as_classes(self.y, "y_true")
-
-    @cached_property
-    def predicted(self) -> Labels:
-        """The encoded predicted labels."""
-        return as_classes(self.prediction(), "y_pred")
-
-    @cached_property
-    def model_classes(self) -> list[Any]:
-        """The classes that the estimator was fitted on, in the order of its columns."""
-        classes = getattr(self.estimator, "classes_", [])
-        if isinstance(classes, list) and any(np.ndim(one) for one in classes):
-            raise ValueError("Multilabel and multi-output classifiers are not supported.")
-        return list(np.asarray(classes).tolist())
-
-    def class_columns(self, methods: tuple[str, ...]) -> tuple[Array, list[Any]]:
-        """Return one column of scores per class, and the classes: the model's, then any others."""
-        method = self.method_among(methods)
-        scores, known = np.asarray(self.response(method)), self.model_classes
+    def _unseen(self) -> list[Any]:
+        known = self.model_classes
         classes = merge_classes("y_true and the estimator", known, self.truth.classes)
-        unseen = sorted(set(classes).difference(known))
+        return [label for label in classes if label not in known] if classes != known else []
+
+    @cached_property
+    def _classes(self) -> list[Any]:
+        return self.model_classes + self._unseen
+
+    def _class_columns(self, output: Output, scores: Array) -> Array:
+        """Return one column per class: the model's, then those that it never saw."""
+        known = self.model_classes
         if scores.size == len(scores) and len(known) != 1:
-            scores = np.column_stack([(method == "predict_proba") - scores.ravel(), scores.ravel()])
-        if known and unseen:
-            # The model gives no chance to a class that it never saw.
-            scores = np.column_stack([scores, np.zeros((len(scores), len(unseen)))])
-        return scores, known + unseen
+            second = as_numbers(scores, METHODS[output])
+            scores = np.column_stack([1 - second if output == "probabilities" else -second, second])
+        if known and self._unseen:
+            absent = np.full((len(scores), len(self._unseen)), no_chance(output, [scores]))
+            scores = np.column_stack([scores, absent])
+        return scores
 
-    def class_scores(
-        self, methods: tuple[str, ...], pos_label: Label | None = None
-    ) -> tuple[Array, list[Any]]:
-        """Return the positive class's scores, or a column for each of three or more classes."""
-        scores, classes = self.class_columns(methods)
-        if len(classes) != 2:
-            return scores, classes
-        self._check_pos_label(pos_label, classes)
-        column = classes.index(max(classes) if pos_label is None else pos_label)
-        return np.ascontiguousarray(scores[:, column]), classes
-
-    def _check_pos_label(self, pos_label: Label | None, classes: list[Any]) -> None:
-        if pos_label is not None and len(classes) == 2 and pos_label not in classes:
-            recoded = (
+    def check_pos_label(self, pos_label: Label | None) -> None:
+        """Refuse a positive class that a binary estimator does not know."""
+        classes = self.model_classes
+        if pos_label is None or len(classes) != 2 or pos_label in self._classes:
+            return
+        message = f"pos_label={pos_label!r} is not one of the estimator's classes {classes}."
+        if type(self.estimator).__name__ == "LogisticRegression":
+            message += (
                 " Some versions of LogisticRegressionCV recode the classes before scoring, so that"
                 " only the greater label can be the positive one there."
             )
-            raise ValueError(
-                f"pos_label={pos_label!r} is not one of the estimator's classes {classes}."
-                + recoded * (type(self.estimator).__name__ == "LogisticRegression")
-            )
+        raise ValueError(message)
 
-    def clustering(self, space: str | None = None, sample_weight: Any = None) -> tuple[Any, Array]:
-        """Return X as the clusterer saw it, or in another `space`, and the cluster of each row."""
-        steps, final = unwrap(self.estimator)
-        seen = self._once(_in_space, self.estimator, self.X, None)
-        labels = self._once(_cluster_labels, final, seen, sample_weight)
-        if space is None or (space == "input" and not steps):
-            return seen, labels
-        return self._once(_in_space, self.estimator, self.X, space), labels
+    def _truth_of_clusters(self) -> Any:
+        """Return the known labels, or None: a search may pass a `y` that is meant for a step."""
+        try:
+            return as_labels(self.y, "y")
+        except ValueError:
+            return None
+
+    @cached_property
+    def _seen(self) -> Any:
+        """X as the clusterer gets it."""
+        return transform(unwrap(self.estimator)[0], self.X)
+
+    def _is_seen(self, space: str | None) -> bool:
+        """Tell whether a space is the clusterer's own."""
+        steps = unwrap(self.estimator)[0]
+        if space is None:
+            return not any(projects(step) for _, step in steps)
+        return space == (steps[-1][0] if steps else "input")
+
+    def _points(self, space: str | None) -> Any:
+        if self._is_seen(space):
+            return self._seen
+        steps = unwrap(self.estimator)[0]
+        return self._remember(("space", space), lambda: in_space(steps, self.X, space))
+
+    def _distance(self, space: str | None) -> dict[str, Any]:
+        """Return the clusterer's distance, unless it only means something in another space."""
+        distance = distance_of(final_estimator(self.estimator))
+        fits_one_space = distance["metric"] in ("precomputed", "affinity", "haversine") or any(
+            map(np.ndim, (distance.get("metric_params") or {}).values())
+        )
+        return {} if fits_one_space and not self._is_seen(space) else distance
 
     def complete(self, metric: Metric, space: str | None = None) -> Metric:
         """Fill in the options that the estimator knows and the user left open."""
         if metric.option("n_features") is REQUIRED:
-            return metric.bind(n_features=self._once(count_features, self.estimator))
+            n_features = self._remember("n_features", lambda: count_features(self.estimator))
+            if n_features is None:
+                raise ValueError(
+                    f"Cannot tell how many features {type(final_estimator(self.estimator)).__name__}"
+                    " uses: pass n_features."
+                )
+            return metric.bind(n_features=n_features)
+        if metric.option("n_parameters") is REQUIRED:
+            return metric.bind(
+                n_parameters=count_parameters(final_estimator(self.estimator), self._seen)
+            )
         if metric.statistic.response != "clusters" or "metric" in metric.options:
             return metric
-        steps, final = unwrap(self.estimator)
-        distance = self._once(distance_of, final)
-        if distance["metric"] in ("precomputed", "affinity"):
-            if steps and space not in (None, steps[-1][0]):
-                return metric
-            if distance["metric"] == "affinity" or "metric" not in metric.defaults:
-                raise ValueError(
-                    f"{metric.name} cannot be computed from the precomputed matrix that "
-                    f"{type(final).__name__} was given."
-                )
-        return (
-            metric.bind(**{**distance, **metric.options}) if "metric" in metric.defaults else metric
-        )
+        distance = self._remember(("distance", space), lambda: self._distance(space))
+        kind = distance.get("metric")
+        if kind == "affinity" or (kind == "precomputed" and "metric" not in metric.defaults):
+            raise ValueError(
+                f"{metric.name} cannot be computed from the precomputed matrix that "
+                f"{type(final_estimator(self.estimator)).__name__} was given."
+            )
+        return metric.given(**distance)
 
-    def inputs(
+    def serve(
         self, metric: Metric, sample_weight: Any = None, space: str | None = None
-    ) -> tuple[Any, Any, dict[str, Any]]:
-        """Return a metric's two data arguments, and what its statistic must know of the model."""
-        response = metric.statistic.response
-        if response == "clusters":
-            return *self.clustering(space, sample_weight), {}
-        if self.y is None:
-            raise ValueError(f"{metric.name} needs the true values y, but none were given.")
-        if response == "values":
-            return self.y, self.prediction(), {}
-        pos_label = metric.option("pos_label")
-        if response == "labels":
-            if metric.option("average") == "binary":
-                self._check_pos_label(pos_label, self.model_classes)
-            return self.truth, self.predicted, {"model_classes": self.model_classes}
-        key = (response_methods(metric), pos_label)
-        if key not in self._cache:
-            self._cache[key] = self.class_scores(*key)
-        scores, classes = self._cache[key]
-        return self.truth, scores, {"labels": classes}
-
-    def statistic(self, metric: Metric, sample_weight: Any = None, space: str | None = None) -> Any:
-        """Return a metric's statistic, shared with every metric that reads the same one."""
-        first, second, known = self.inputs(metric, sample_weight, space)
-        options = {**metric.reading_options(), **known}
-        return self._once(metric.statistic.read, first, second, sample_weight, **options)
-
-
-def _identity(value: Any) -> Hashable:
-    return value if value is None or isinstance(value, str | int | float | tuple) else (id(value),)
-
-
-def _first_method(estimator: Estimator, methods: tuple[str, ...]) -> str:
-    advice = ""
-    for method in methods:
-        if hasattr(estimator, method):
-            if method != "decision_function" or not _scores_pairs(estimator):
-                return method
-            advice = " that scores each class: set decision_function_shape='ovr'"
-    raise ValueError(f"{type(estimator).__name__} has no {' or '.join(methods)} method{advice}.")
+    ) -> tuple[Metric, Predictions]:
+        """Return a metric completed, and the one output that it reads."""
+        if metric.statistic.response != "labels" or metric.option("average") == "binary":
+            self.check_pos_label(metric.option("pos_label") if self.y is not None else None)
+        metric = self.complete(metric, space)
+        return metric, self.predictions(
+            metric.outputs, sample_weight=sample_weight, space=space, facts=False
+        )
 
 
 def _scores_pairs(estimator: Estimator) -> bool:
     shape = getattr(final_estimator(estimator), "decision_function_shape", "")
     return shape == "ovo" and len(estimator.classes_) > 2
-
-
-def _call(estimator: Estimator, method: str, X: Any) -> Any:
-    return getattr(estimator, method)(X)
-
-
-def _in_space(estimator: Estimator, X: Any, space: str | None) -> Any:
-    steps = unwrap(estimator)[0]
-    names = ["input", *(name for name, _ in steps)]
-    if space is not None and space not in names:
-        raise ValueError(f"space must be one of {names} for this estimator, got {space!r}.")
-    return transform(steps if space is None else steps[: names.index(space)], X)
 
 
 def _cluster_labels(clusterer: Estimator, X: Any, sample_weight: Any) -> Any:

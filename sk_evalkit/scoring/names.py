@@ -7,9 +7,9 @@ from typing import Any
 
 from sklearn import get_config, metrics
 
-from sk_evalkit._registry import METRICS, find_metric, refuse_unused, suggest
+from sk_evalkit._registry import METRICS, refuse_unused, suggest
 from sk_evalkit._statistics.payoffs import VALUES, require_values
-from sk_evalkit.scoring.adapter import foreign_options, foreign_scorer
+from sk_evalkit.scoring.resolve import BIC, find_any
 from sk_evalkit.scoring.scorer import Scorer, scorer_options
 
 SETS = {
@@ -30,7 +30,7 @@ SETS = {
 
 
 def get_scorer_names() -> list[str]:
-    """List the names of our scorers.
+    """List the names of the scorers, which include all of scikit-learn's.
 
     Returns
     -------
@@ -43,37 +43,41 @@ def get_scorer_names() -> list[str]:
     >>> {"ks", "dunn", "neg_rmsle"} <= set(ek.get_scorer_names())
     True
     """
-    return sorted(metric.scorer_name(name) for name, metric in METRICS.items())
+    ours = {metric.scorer_name(name) for name, metric in {**METRICS, BIC.name: BIC}.items()}
+    return sorted(ours.union(metrics.get_scorer_names()))
 
 
 def open_options(name: str) -> set[str]:
     """Return the options that a scorer takes and its name leaves open. Refuse an unknown name."""
     if not isinstance(name, str):
         raise ValueError(f"A scorer's name must be a string, got {name!r}.")
-    metric = find_metric(name)
-    if metric is None and name in metrics.get_scorer_names():
-        return foreign_options(name)
-    if metric is None or (metric.best != "high" and not name.startswith("neg_")):
-        known = sorted({*get_scorer_names(), *metrics.get_scorer_names()})
+    metric = find_any(name)
+    if metric is None or (metric.best == "high") == name.startswith("neg_"):
         raise ValueError(
-            f"{name!r} is not a scorer.{suggest(name, known)} get_scorer_names() lists them."
+            f"{name!r} is not a scorer.{suggest(name, get_scorer_names())} "
+            "get_scorer_names() lists them."
         )
-    return set(scorer_options(metric)).difference(metric.options)
+    return set(scorer_options(metric.as_judge())).difference(metric.options)
 
 
-def get_scorer(name: str, /, **options: Any) -> Any:
+def get_scorer(scoring: Any, **options: Any) -> Any:
     """Build a fresh scorer for ``scoring=``.
 
     Parameters
     ----------
-    name : str
-        One of `get_scorer_names`, or a name that only scikit-learn knows. "lift@10%" is short for
-        ``fraction=0.1``.
+    scoring : str, callable or None
+        One of `get_scorer_names`. "lift@10%" is short for ``fraction=0.1``. As in scikit-learn, a
+        scorer or None is returned as it is.
     **options
         The metric function's options, such as `pos_label`, and the scorer's own:
 
         - `undefined`: the score where the metric has no value, in place of the stand-in.
         - `space`: for a cluster metric, measure in the "input" or after the named pipeline step.
+        - `min_cluster_size`: for a cluster metric, the least rows of a cluster that counts.
+        - `n_samples`: adjusted R² needs it. ``len(y)``, or "scored" for the rows of each fold.
+        - `by`: score each segment on its own. A column of X by name or position, or the name of
+          routed metadata.
+        - `across`: "mean" weights the segments by their rows or weight; "worst" takes the worst.
 
     Returns
     -------
@@ -88,11 +92,15 @@ def get_scorer(name: str, /, **options: Any) -> Any:
     >>> ek.get_scorer("lift@50%", pos_label="bad")(LogisticRegression().fit(X, y), X, y)
     2.0
     """
-    taken = open_options(name)
-    if find_metric(name) is None:
-        refuse_unused(options, taken, f"scikit-learn's {name!r} scorer does not take")
-        return foreign_scorer(name, options)
-    scorer = Scorer(name, options)
+    if (scoring is None or callable(scoring)) and not options:
+        return metrics.get_scorer(scoring)
+    taken = open_options(scoring)
+    if "n_samples" in taken and options.get("n_samples") is None:
+        raise ValueError(
+            f"A scorer cannot see the size of the data, which {scoring} depends on: pass "
+            "n_samples=len(y), or n_samples='scored' for the rows of each fold."
+        )
+    scorer = Scorer(scoring, options)
     if taken.issuperset(VALUES) and not get_config()["enable_metadata_routing"]:
         require_values(options)
     return scorer
@@ -104,7 +112,8 @@ def get_scorers(names: Iterable[str] | str, /, **options: Any) -> dict[str, Any]
     Parameters
     ----------
     names : list of str, or {"binary", "multiclass", "regression", "clustering"}
-        Scorer names, or the name of a ready set.
+        Scorer names, or the name of a ready set. "regression" holds adjusted R² if `n_samples` is
+        given.
     **options
         Each goes to the scorers that take it. One that none takes is an error.
 
@@ -124,7 +133,11 @@ def get_scorers(names: Iterable[str] | str, /, **options: Any) -> dict[str, Any]
             raise ValueError(
                 f"names must be a list of scorer names or one of {list(SETS)}, got {names!r}."
             )
-        names = SETS[names]
+        names = [
+            name
+            for name in SETS[names]
+            if "n_samples" in options or "n_samples" not in open_options(name)
+        ]
     taken = {name: open_options(name) for name in names}
     if not taken:
         raise ValueError("names is empty.")

@@ -8,14 +8,20 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
-from sk_evalkit._registry import REQUIRED, Metric, lookup
-from sk_evalkit._statistics.base import Statistic
+from sk_evalkit._predictions import BY_CLASS, Predictions
+from sk_evalkit._registry import Metric, with_options
+from sk_evalkit._statistics.foreign import takes_weights
 from sk_evalkit._statistics.payoffs import VALUES
-from sk_evalkit._undefined import Undefined
-from sk_evalkit._validation.labels import PositiveClass, as_classes, merge_classes
+from sk_evalkit._typing import Estimator
+from sk_evalkit._undefined import StandIn, Undefined
+from sk_evalkit._validation.labels import PositiveClass
 from sk_evalkit._validation.options import is_number
 from sk_evalkit.scoring.adapter import ScorerHooks
-from sk_evalkit.scoring.fold import Fold, response_methods
+from sk_evalkit.scoring.fold import METHODS, Fold
+from sk_evalkit.scoring.resolve import as_metric
+
+OWN_OPTIONS = ("undefined", "space", "by", "across")
+FROM_ESTIMATOR = ("n_features", "n_parameters")
 
 
 def scorer_options(metric: Metric) -> list[str]:
@@ -23,9 +29,11 @@ def scorer_options(metric: Metric) -> list[str]:
     options = [*metric.defaults, "undefined"]
     if metric.statistic.response == "clusters":
         options.append("space")
-    if "labels" in metric.statistic.options and "labels" in options:
-        options.remove("labels")  # the estimator's classes_ name the columns
-    return options
+    elif metric.outputs[0] not in ("clusters", "likelihoods"):
+        options += ["by", "across"]
+    # The estimator's classes_ name the columns, and its scores are high for their class.
+    settled = ("labels", "positive_scores") if metric.outputs[0] in BY_CLASS else ()
+    return [option for option in options if option not in settled]
 
 
 class Scorer(ScorerHooks):
@@ -49,14 +57,23 @@ class Scorer(ScorerHooks):
     ) -> None:
         self.name = self.__name__ = name
         self.options = dict(options)
-        own = ("undefined", "space")
-        self.metric = lookup(name, **{k: v for k, v in options.items() if k not in own})
+        metric = as_metric(name).as_judge()
+        chosen = {key: value for key, value in options.items() if key not in OWN_OPTIONS}
+        # In format 1, a scorer without n_samples counted the rows that it scored.
+        if "n_samples" in metric.defaults and str(chosen.get("n_samples")) in ("None", "scored"):
+            self.options["n_samples"], chosen["n_samples"] = "scored", None
+        self.metric = with_options(metric, chosen, name)
         _check_options(self.metric, self.options)
-        if requests is None:
-            amounts = [key for key in VALUES if key in self.metric.defaults and key not in options]
-            requests = dict.fromkeys(["sample_weight", *amounts], True)
-        methods = response_methods(self.metric)
+        methods = tuple(dict.fromkeys(METHODS[output] for output in self.metric.outputs))
+        requests = self._default_requests() if requests is None else requests
         super().__init__(self.metric.sign, dict(self.metric.options), methods, dict(requests))
+
+    def _default_requests(self) -> dict[str, Any]:
+        metric = self.metric
+        names = [key for key in VALUES if key in metric.defaults and key not in self.options]
+        if takes_weights(metric.function):
+            names.insert(0, "sample_weight")
+        return dict.fromkeys(names, True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scorer, (self.name, self.options, self.requests)
@@ -65,66 +82,81 @@ class Scorer(ScorerHooks):
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())
         return f"get_scorer({self.name!r}{options})"
 
+    def as_metric(self) -> Metric:
+        """Return the metric, for use outside a search."""
+        if self.options.keys() & {"by", "across"}:
+            raise ValueError(
+                f"{self!r} scores segments, which only a search can do. Pass the plain metric, "
+                "and the segments as by= to evaluate or metric_table."
+            )
+        return self.metric
+
+    def open_fold(self, estimator: Estimator, X: Any, y_true: Any) -> Fold:
+        """Return what `score_fold` takes, which several scorers can share."""
+        return Fold(estimator, X, y_true)
+
     def score_fold(self, fold: Fold, sample_weight: Any = None, **metadata: Any) -> float:
         """Score an estimator on some rows; greater is better."""
-        space = self.options.get("space")
-        metric = fold.complete(self.metric.bind(**metadata) if metadata else self.metric, space)
-        return self._judge(metric, fold.statistic(metric, sample_weight, space))
+        metric = self.metric.bind(**metadata) if metadata else self.metric
+        return self._judge(*fold.serve(metric, sample_weight, self.options.get("space")))
 
     def score_predictions(
         self, y_true: Any, y_pred: Any, sample_weight: Any = None, **options: Any
     ) -> float:
         """Return the metric, with its own sign, of predicted labels, for tuning a threshold."""
         metric = self.metric.bind(**options)
-        if metric.statistic.response in ("scores", "probabilities"):
-            y_true, predicted = as_classes(y_true, "y_true"), as_classes(y_pred, "y_pred")
-            classes = merge_classes("y_true and y_pred", y_true.classes, predicted.classes)
-            y_pred = predicted.mask(PositiveClass.among(classes, metric.option("pos_label")).label)
-        score = self._judge(metric, metric.read(y_true, y_pred, sample_weight))
+        if metric.outputs[0] in BY_CLASS:
+            labelled = Predictions.read(y_true, labels=y_pred)
+            positive = PositiveClass.among(labelled.classes, metric.option("pos_label"))
+            y_pred = labelled.outputs["labels"].mask(positive.label)
+        score = self._judge(metric, metric.predictions(y_true, y_pred, sample_weight))
         # The tuner interpolates between thresholds, and infinity would come out as a winning NaN.
         return metric.sign * max(score, -1e100)
 
-    def _judge(self, metric: Metric, statistic: Statistic) -> float:
+    def _judge(self, metric: Metric, predictions: Predictions) -> float:
         """Evaluate the metric, with a stand-in where NaN would derail a search."""
+        if len(predictions) == 1 and (metric.needs != "row" or predictions.points is not None):
+            self._refuse_one_row(metric)
         try:
-            value = metric.apply(statistic)
+            value = metric.apply(metric.statistic_of(predictions))
             if np.isnan(value):
                 raise Undefined("it came to 0 / 0", "model")
             return float(metric.as_score(value))
         except Undefined as undefined:
-            score, note = self._stand_in(metric, undefined)
+            is_void = metric.is_void(undefined, predictions)
+            if is_void and len(predictions) == 1:
+                self._refuse_one_row(metric)
+            score, note = self._stand_in(metric, undefined, is_void)
             message = f"{metric.title} is undefined because {undefined.cause}. {note}"
             warnings.warn(message, UndefinedMetricWarning, stacklevel=4)
-            return float(score)
+            return score
 
-    def _stand_in(self, metric: Metric, undefined: Undefined) -> tuple[float, str]:
-        if not np.isnan(undefined.value):
-            score = metric.as_score(undefined.value)
+    def _refuse_one_row(self, metric: Metric) -> None:
+        if "undefined" not in self.options:
+            raise ValueError(
+                f"{metric.title} needs more than the one row of this fold, so its mean over such "
+                "folds cannot rank models. Use larger folds, or evaluate(..., cv=LeaveOneOut()), "
+                "which pools the predictions."
+            )
+
+    def _stand_in(self, metric: Metric, undefined: Undefined, is_void: bool) -> tuple[float, str]:
+        value = undefined.value
+        if "undefined" in self.options and (is_void or np.isnan(value)):
+            score = float(self.options["undefined"])
             return score, f"The scorer returns {score:g}."
-        if "undefined" in self.options:
-            return self.options["undefined"], f"The scorer returns {self.options['undefined']:g}."
-        value = undefined.stand_in
+        if np.isnan(value):
+            value = undefined.stand_in
         if value is None and undefined.blame == "data":
             value = metric.no_skill
         if value is None:
-            score = min(map(metric.as_score, metric.range))
+            score = float(min(map(metric.as_score, metric.range)))
             return score, f"The scorer returns its worst value, {score:g}."
-        score = metric.as_score(value)
-        return score, f"The scorer returns {score:g}, and the mean over folds is pulled toward it."
-
-
-def check_one_number(metric: Metric) -> None:
-    """Refuse options with which a metric would not give one number for an estimator."""
-    for name in metric.defaults.keys() - {"n_features"}:
-        if metric.option(name) is REQUIRED:
-            raise ValueError(f"{metric.name} needs the option {name}.")
-    if (
-        metric.options.get("average", "") is None
-        or str(metric.option("multioutput")) == "raw_values"
-    ):
-        raise ValueError(
-            f"{metric.name} must give one number here: it cannot take average=None or "
-            "multioutput='raw_values'."
+        score = float(metric.as_score(value))
+        if not is_void:
+            return score, f"The scorer returns {score:g}."
+        return StandIn(score), (
+            f"The scorer returns {score:g}, and scikit-learn's mean over folds is pulled toward "
+            "it. summarize and refit_best leave the fold out."
         )
 
 
@@ -133,7 +165,7 @@ def _check_options(metric: Metric, options: dict[str, Any]) -> None:
     for name in options.keys() - scorer_options(metric):
         reason = " It reads the estimator's classes_." if name == "labels" else ""
         raise ValueError(f"The {metric.name} scorer has no option {name!r}.{reason}")
-    check_one_number(metric)
+    metric.require_one_number(FROM_ESTIMATOR)
     for name in VALUES:
         if np.ndim(options.get(name, 0)):
             raise ValueError(

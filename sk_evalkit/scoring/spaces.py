@@ -1,0 +1,71 @@
+"""The space in which a clustering is measured."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClusterMixin
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_selection import SelectorMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+from sk_evalkit.scoring.adapter import take_rows
+from sk_evalkit.scoring.estimators import Steps, transform
+
+
+def in_space(steps: Steps, X: Any, space: str | None) -> Any:
+    """Return X as it leaves the named step, or by default as it enters the first projection.
+
+    The fewer dimensions are kept, the more distinct any clusters look. So candidates that project
+    differently can only be compared in the space that they start from.
+    """
+    if space is None:
+        for _, step in steps:
+            if projects(step):
+                return _before_projection(step, X)
+            X = transform([("", step)], X)
+        return X
+    names = ["input", *(name for name, _ in steps)]
+    if space not in names:
+        raise ValueError(f"space must be one of {names} for this estimator, got {space!r}.")
+    return transform(steps[: names.index(space)], X)
+
+
+def projects(step: Any) -> bool:
+    """Tell whether a fitted step, or one inside it, is of a kind that drops dimensions."""
+    if isinstance(step, FrozenEstimator):
+        return projects(step.estimator)
+    if isinstance(step, Pipeline | ColumnTransformer | FeatureUnion):
+        return any(projects(inner) for _, inner, *_ in _inner(step))
+    size = getattr(step, "n_components", 0)
+    # A kernel map has components too, but more than it is given.
+    widens = isinstance(size, int) and size > getattr(step, "n_features_in_", np.inf)
+    is_projection = hasattr(step, "n_components") and not widens
+    return is_projection or isinstance(step, SelectorMixin | ClusterMixin)
+
+
+def _inner(step: Any) -> list[Any]:
+    if isinstance(step, Pipeline):
+        return list(step.steps)
+    return list(step.transformer_list if isinstance(step, FeatureUnion) else step.transformers_)
+
+
+def _before_projection(step: Any, X: Any) -> Any:
+    if isinstance(step, FrozenEstimator):
+        return _before_projection(step.estimator, X)
+    if isinstance(step, Pipeline):
+        return in_space(step.steps, X, None)
+    if not isinstance(step, ColumnTransformer | FeatureUnion):
+        return X
+    blocks = []
+    for name, inner, *columns in _inner(step):
+        if not (isinstance(inner, str) and inner == "drop"):
+            own = take_rows(X, columns[0], axis=1) if columns else X
+            if np.size(own):
+                block = in_space([(name, inner)], own, None)
+                weight = (step.transformer_weights or {}).get(name, 1)
+                blocks.append(weight * (block if sparse.issparse(block) else np.asarray(block)))
+    return sparse.hstack(blocks) if any(map(sparse.issparse, blocks)) else np.hstack(blocks)
