@@ -165,7 +165,15 @@ class Predictions:
 
     def first_of(self, outputs: Sequence[Output]) -> Output | None:
         """Pick the first of some outputs that is at hand."""
-        return next((output for output in outputs if output in self.outputs), None)
+        for output in outputs:
+            if output in self.outputs or (output == "values" and self._are_ratings):
+                return output
+        return None
+
+    @property
+    def _are_ratings(self) -> bool:
+        """Whether the labels are numbers, which can be judged by the size of their errors."""
+        return "labels" in self.outputs and not isinstance(self.classes[0], str)
 
     def column(self, output: Output, label: Label | None = None) -> Array:
         """Return the scores or probabilities of one of two classes, by default the positive one.
@@ -193,6 +201,8 @@ class Predictions:
         if output == "labels":
             seen = [one for one in self.classes if one not in self.unseen]
             return self.truth, self.outputs[output], {"model_classes": seen}
+        if output not in self.outputs:  # ratings
+            return decoded(self.truth), decoded(self.outputs["labels"]), {}
         return self.truth, self.outputs[output], {}
 
     def own_rows(self, column: Any) -> Any:
@@ -301,6 +311,11 @@ def take_rows(column: Any, rows: Ints | slice) -> Any:
     if column is None:
         return None
     return column.take(rows) if isinstance(column, Labels) else column[rows]
+
+
+def decoded(column: Any) -> Any:
+    """Turn encoded labels back into an array of the user's own."""
+    return np.array(column.classes).take(column.codes) if isinstance(column, Labels) else column
 
 
 def _join(columns: list[Any]) -> Any:

@@ -19,8 +19,8 @@ from sk_evalkit._predictions import BY_CLASS, Output, Predictions
 from sk_evalkit._statistics.base import Statistic
 from sk_evalkit._statistics.foreign import Foreign
 from sk_evalkit._typing import Label, Value
-from sk_evalkit._validation.arrays import check_lengths
 from sk_evalkit._undefined import Undefined, warn_undefined
+from sk_evalkit._validation.arrays import check_lengths
 from sk_evalkit._validation.options import Parameter
 
 Function = TypeVar("Function", bound=Callable[..., Any])

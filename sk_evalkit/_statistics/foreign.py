@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from sk_evalkit._predictions import decoded
 from sk_evalkit._statistics.base import Statistic
-from sk_evalkit._validation.labels import Labels
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Foreign(Statistic):
         cls, y_true: Any, y_pred: Any, sample_weight: Any = None, /, **keywords: Any
     ) -> Foreign:
         """Keep the arguments, with labels of the user's own type."""
-        return cls(_decoded(y_true), _decoded(y_pred), sample_weight, keywords)
+        return cls(decoded(y_true), decoded(y_pred), sample_weight, keywords)
 
     @staticmethod
     def arguments(y_true: Any, y_pred: Any, known: dict[str, Any]) -> tuple[Any, Any, Any]:
@@ -60,7 +60,3 @@ def takes_weights(function: Callable[..., Any]) -> bool:
     return "sample_weight" in parameters or any(
         one.kind is one.VAR_KEYWORD for one in parameters.values()
     )
-
-
-def _decoded(column: Any) -> Any:
-    return np.array(column.classes).take(column.codes) if isinstance(column, Labels) else column

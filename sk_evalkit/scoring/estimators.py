@@ -15,7 +15,6 @@ from sklearn.utils.validation import has_fit_parameter
 
 from sk_evalkit._typing import Estimator
 
-
 Steps = list[tuple[str, Any]]
 
 

@@ -89,7 +89,9 @@ class Fold(OldFold):
 
         The same arguments give the same object, so that metrics share its statistics.
         """
-        chosen = dict.fromkeys(self.choose([one] if isinstance(one, str) else one) for one in outputs)
+        chosen = dict.fromkeys(
+            self.choose([one] if isinstance(one, str) else one) for one in outputs
+        )
         key = (*chosen, pos_label, id(sample_weight), space, facts)
         if key not in self._known:
             # Keeping the weights keeps their id from being reused.
@@ -216,10 +218,8 @@ class Fold(OldFold):
         if metric.option("n_features") is REQUIRED:
             n_features = self._remember("n_features", lambda: count_features(self.estimator))
             if n_features is None:
-                raise ValueError(
-                    f"Cannot tell how many features {type(final_estimator(self.estimator)).__name__}"
-                    " uses: pass n_features."
-                )
+                model = type(final_estimator(self.estimator)).__name__
+                raise ValueError(f"Cannot tell how many features {model} uses: pass n_features.")
             return metric.bind(n_features=n_features)
         if metric.option("n_parameters") is REQUIRED:
             return metric.bind(

@@ -136,7 +136,9 @@ def named_metrics(
         metrics = [metrics]
     is_named = isinstance(metrics, Mapping)
     given = list(metrics.values() if is_named else metrics)
-    names = [str(name).removeprefix("neg_") for name in (metrics if is_named else map(_name, given))]
+    names = [
+        str(name).removeprefix("neg_") for name in (metrics if is_named else map(_name, given))
+    ]
     if not names or len(set(names)) < len(names):
         raise ValueError(
             f"metrics needs one or more distinct names, as a dict can give, got {names}."

@@ -95,7 +95,8 @@ def test_the_clusterers_own_distance():
 def test_space():
     model = make_pipeline(StandardScaler(), PCA(1), KMeans(3, random_state=0)).fit(IRIS)
     spaces = {
-        None: model[:2].transform(IRIS),
+        None: model[0].transform(IRIS),
+        "pca": model[:2].transform(IRIS),
         "input": IRIS,
         "standardscaler": model[0].transform(IRIS),
     }

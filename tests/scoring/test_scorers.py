@@ -73,9 +73,14 @@ def test_function_works_in_make_scorer(name):
     assert metric.as_score(own(model, X, y)) == approx(ours(model, X, y))
 
 
-@over(sorted(set(ek.get_scorer_names()) & set(sk.get_scorer_names())))
+@over([name for name in sk.get_scorer_names() if not name.endswith("_samples")])
 def test_same_name_same_value(name):
-    model, X, y = fitted_for(METRICS[name.removeprefix("neg_")])
+    X, y = load_iris(return_X_y=True)
+    is_multi = name.endswith(("macro", "micro", "weighted", "_ovr", "_ovo", "top_k_accuracy"))
+    X, y = X[:, :2], y + 1 if is_multi else y // 2
+    model = GaussianNB().fit(X, y)
+    if sk.get_scorer(name)._score_func.__module__.endswith("regression"):
+        model, X, y = fitted_for(METRICS["r2"])
     assert ek.get_scorer(name)(model, X, y) == approx(sk.get_scorer(name)(model, X, y))
 
 
@@ -203,6 +208,7 @@ def test_a_one_class_fold_does_not_decide_a_search():
 
 def test_adjusted_r2_counts_the_features_that_reach_the_model():
     X, y = load_diabetes(return_X_y=True)
+    scorer = ek.get_scorer("adjusted_r2", n_samples="scored")
     pipeline = make_pipeline(PCA(3), PolynomialFeatures(include_bias=False), LinearRegression())
     for model, n_features in [
         (pipeline, 9),
@@ -211,15 +217,17 @@ def test_adjusted_r2_counts_the_features_that_reach_the_model():
         (RFE(LinearRegression(), n_features_to_select=4), 4),
     ]:
         expected = ek.adjusted_r2_score(y, model.fit(X, y).predict(X), n_features=n_features)
-        assert ek.get_scorer("adjusted_r2")(model, X, y) == approx(expected)
+        assert scorer(model, X, y) == approx(expected)
     with pytest.raises(ValueError, match="n_features"):
-        ek.get_scorer("adjusted_r2")(VotingRegressor([("one", pipeline)]).fit(X, y), X, y)
+        scorer(VotingRegressor([("one", pipeline)]).fit(X, y), X, y)
 
 
 def test_adjusted_r2_on_a_tiny_fold():
     model = LinearRegression().fit(np.eye(5), [1, 2, 3, 4, 6])
     with pytest.warns(UndefinedMetricWarning, match="degrees of freedom"):
-        assert ek.get_scorer("adjusted_r2")(model, np.eye(5), [1, 2, 3, 4, 5]) == approx(0.6)
+        assert ek.get_scorer("adjusted_r2", n_samples=5)(
+            model, np.eye(5), [1, 2, 3, 4, 5]
+        ) == approx(0.6)
 
 
 def test_routing():
@@ -255,7 +263,7 @@ def test_routing():
         ("neg_ks", {}, "Did you mean 'ks'"),
         ("sillouette", {}, "'silhouette'"),
         ("ks", {"pos_lable": 1}, "Did you mean 'pos_label'"),
-        ("ks@10%", {}, "no option 'fraction'"),
+        ("ks@10%", {}, "ks takes no percentage"),
         ("lift@10", {}, "percentage"),
         ("lift@150%", {}, "fraction must be"),
         ("lift@10%", {"fraction": 0.2}, "contradicts"),
@@ -270,7 +278,9 @@ def test_routing():
         ("dunn", {"metric": "eucledian"}, "metric must be"),
         ("profit", {}, "tp_value"),
         ("profit", {"tp_value": [1, 2]}, "metadata routing"),
-        ("jaccard", {"fraction": 0.1}, "does not take"),
+        ("jaccard", {"fraction": 0.1}, "no option 'fraction'"),
+        ("jaccard_macro", {"average": "micro"}, "contradicts"),
+        ("adjusted_r2", {}, r"n_samples=len\(y\)"),
     ],
 )
 def test_a_bad_scorer_fails_when_built(name, options, message):
