@@ -17,6 +17,7 @@ from sk_evalkit._validation.arrays import (
     counted_rows,
     finite_range,
 )
+from sk_evalkit._validation.keys import as_keys
 from sk_evalkit._validation.labels import (
     Labels,
     PositiveClass,
@@ -301,7 +302,7 @@ def as_groups(groups: Any, n_rows: int) -> Ints | None:
     """Number the groups of the rows."""
     if groups is None:
         return None
-    codes = as_labels(groups, "groups").codes.astype(np.intp)
+    codes = as_keys(groups, "groups").codes
     check_lengths(y_true=range(n_rows), groups=codes)
     return codes
 

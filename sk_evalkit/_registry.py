@@ -246,7 +246,8 @@ class Metric:
             return self.statistic.read(first, second, predictions.weights, **own), options
 
         column = output, label if output in BY_CLASS else None
-        key = (self.statistic, column, *options, *map(_identity, options.values()))
+        chosen = [(name, _identity(one)) for name, one in options.items() if one is not None]
+        key = (self.statistic, column, *chosen)
         return predictions.once(key, read)[0]
 
     def measure(self, predictions: Predictions) -> Value:

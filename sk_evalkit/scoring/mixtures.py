@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,5 +22,4 @@ def count_parameters(mixture: Estimator, X: Any) -> int:
     """Read a mixture's free parameters from its own BIC, the one public place that has them."""
     if not hasattr(mixture, "bic"):
         raise ValueError(f"{type(mixture).__name__} has no bic method: use a GaussianMixture.")
-    few = np.asarray(X[:1]).repeat(3, axis=0) if not hasattr(X, "iloc") else X.iloc[[0, 0, 0]]
-    return round((mixture.bic(few) + 2 * mixture.score_samples(few).sum()) / np.log(3))
+    return round(float(mixture.bic(X) + 2 * mixture.score_samples(X).sum()) / math.log(len(X)))
