@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 import numpy as np
+from scipy import sparse
 
-from sk_evalkit._typing import Array, Floats, Ints, Label
+from sk_evalkit._typing import Array, Bools, Floats, Ints, Label, PositiveScores
 from sk_evalkit._validation.arrays import (
     as_array,
     as_numbers,
@@ -21,11 +22,13 @@ from sk_evalkit._validation.keys import as_keys
 from sk_evalkit._validation.labels import (
     Labels,
     PositiveClass,
-    as_classes,
     as_labels,
     merge_classes,
     show_classes,
 )
+from sk_evalkit._validation.multilabel import Indicators, as_targets
+from sk_evalkit._validation.options import is_number
+from sk_evalkit._validation.scales import Scale, Scores, as_scores
 from sk_evalkit._validation.scores import read_class_scores
 
 Output = Literal["labels", "scores", "probabilities", "values", "clusters", "likelihoods"]
@@ -40,7 +43,7 @@ class Predictions:
     """The checked truth and a model's outputs for the same rows. It holds no estimator."""
 
     truth: Any
-    """`Labels`, an array of values, or None for a clustering without known labels."""
+    """`Labels`, `Indicators`, an array of values, or None for a clustering without known labels."""
     outputs: Mapping[Output, Any]
     """Labels and clusters are `Labels`. Scores and probabilities have a column for each of
     `classes`, or are one column for `pos_label`, which by default is the greater label."""
@@ -48,7 +51,8 @@ class Predictions:
     unseen: Sequence[Any] = ()
     """Those of the classes that the model was not fitted on."""
     pos_label: Label | None = None
-    positive_scores: str = "high"
+    scale: Scale | None = None
+    """How the scores, which here always rise with their class, relate to the user's own."""
     weights: Floats | None = None
     groups: Ints | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
@@ -70,7 +74,7 @@ class Predictions:
         values: Any = None,
         classes: Any = None,
         pos_label: Label | None = None,
-        positive_scores: str = "high",
+        positive_scores: PositiveScores = "high",
         sample_weight: Any = None,
         groups: Any = None,
     ) -> Predictions:
@@ -85,29 +89,18 @@ class Predictions:
             weights = as_weights(sample_weight, len(truth))
             return cls(truth, outputs, weights=weights, groups=as_groups(groups, len(truth)))
 
-        truth = as_classes(y_true, "y_true")
+        truth, scale = as_targets(y_true, "y_true"), None
         weights = as_weights(sample_weight, len(truth))
-        counted = counted_rows(weights)
-        found = truth.take(counted).classes
-        given: dict[Output, Any] = {"scores": scores, "probabilities": probabilities}
-        for output, name in zip(given, ("y_score", "y_proba"), strict=True):
-            if given[output] is not None:
-                outputs[output] = as_numbers(given[output], name)
-                found = read_class_scores(truth, outputs[output], weights, classes, name).classes
+        if scores is not None:
+            rising = as_scores(scores, "y_score", positive_scores)
+            outputs["scores"], scale = rising.values, rising.scale
+        if probabilities is not None:
+            outputs["probabilities"] = as_numbers(probabilities, "y_proba")
         if labels is not None:
-            predicted = as_classes(labels, "y_pred")
-            check_lengths(y_true=truth, y_pred=predicted)
-            merged = merge_classes("y_true and y_pred", found, predicted.take(counted).classes)
-            if len(merged) > len(found):
-                if any(one.ndim > 1 or len(merged) > 2 for one in outputs.values()):
-                    raise ValueError(
-                        f"y_pred has classes that the scores lack, {show_classes(merged)} against "
-                        f"{show_classes(found)}. Pass labels= with the class of each column."
-                    )
-                found = merged
-            outputs["labels"] = predicted
+            outputs["labels"] = as_targets(labels, "y_pred")
+        found = _check_outputs(truth, outputs, weights, classes)
         codes = as_groups(groups, len(truth))
-        return cls(truth, outputs, found, (), pos_label, positive_scores, weights, codes)
+        return cls(truth, outputs, found, (), pos_label, scale, weights, codes)
 
     @classmethod
     def as_given(cls, y_true: Any, y_pred: Any, sample_weight: Any, groups: Any) -> Predictions:
@@ -126,12 +119,19 @@ class Predictions:
 
     @property
     def task(self) -> str:
-        """One of "binary", "multiclass", "regression" and "clustering"."""
+        """One of "binary", "multiclass", "multilabel", "regression" and "clustering"."""
         if "clusters" in self.outputs:
             return "clustering"
+        if isinstance(self.truth, Indicators):
+            return "multilabel"
         if not self.classes:
             return "regression"
         return "binary" if len(self.classes) <= 2 else "multiclass"
+
+    @property
+    def positive_scores(self) -> PositiveScores:
+        """Which end of the user's scores is the positive class's."""
+        return self.scale.positive_scores if self.scale else "high"
 
     @property
     def rows(self) -> Ints:
@@ -155,7 +155,8 @@ class Predictions:
         truth = take_rows(self.truth, counted_rows(self.weights))
         if isinstance(truth, Labels):
             return len(truth.classes) > 1
-        return bool((truth != truth[:1]).any())
+        values = truth.dense() if isinstance(truth, Indicators) else truth
+        return bool((values != values[:1]).any())
 
     def once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Compute something from these rows the first time that it is asked for."""
@@ -174,7 +175,8 @@ class Predictions:
     @property
     def _are_ratings(self) -> bool:
         """Whether the labels are numbers, which can be judged by the size of their errors."""
-        return "labels" in self.outputs and not isinstance(self.classes[0], str)
+        is_labelled = isinstance(self.outputs.get("labels"), Labels)
+        return is_labelled and not isinstance(self.classes[0], str)
 
     def column(self, output: Output, label: Label | None = None) -> Array:
         """Return the scores or probabilities of one of two classes, by default the positive one.
@@ -186,20 +188,23 @@ class Predictions:
         if values.ndim == 1:
             if self.pos_label is None or label == self.pos_label:
                 return values
-            return 1 - values if output == "probabilities" else -values.astype(np.float64)
-        if len(self.classes) != 2:
+            return 1 - values if output == "probabilities" else -values
+        if self.task != "binary" or len(self.classes) == 1:
             return values
         place = self.classes.index(PositiveClass.among(sorted(self.classes), label).label)
         return self.once((output, place), lambda: np.ascontiguousarray(values[:, place]))
 
     def arguments(self, output: Output, label: Label | None) -> tuple[Any, Any, dict[str, Any]]:
         """Return a statistic's two data arguments, and what else it must know about them."""
+        is_multilabel = isinstance(self.truth, Indicators)
         if output in BY_CLASS:
-            known: dict[str, Any] = {"labels": self.classes}
-            if output == "scores" and self.positive_scores != "high":
-                known["positive_scores"] = self.positive_scores
-            return self.truth, self.column(output, label), known
-        if output == "labels":
+            known: dict[str, Any] = {} if is_multilabel else {"labels": self.classes}
+            if output == "probabilities" or self.scale is None:
+                return self.truth, self.column(output, label), known
+            if self.positive_scores == "low":
+                known["positive_scores"] = "low"
+            return self.truth, Scores(self.column(output, label), self.scale), known
+        if output == "labels" and not is_multilabel:
             seen = [one for one in self.classes if one not in self.unseen]
             return self.truth, self.outputs[output], {"model_classes": seen}
         if output not in self.outputs:  # ratings
@@ -256,29 +261,38 @@ class Predictions:
             origin=(_join([part.rows for part in parts]), first.n_source_rows),
         )
 
-    def cut(self, threshold: float) -> Predictions:
+    def cut(self, threshold: Any) -> Predictions:
         """Label the rows by ``score >= threshold``, or by ``<=`` where low scores are positive."""
         output = self.first_of(BY_CLASS)
         if output is None:
             raise ValueError("threshold needs probabilities or scores to cut, but there are none.")
-        if len(self.classes) > 2:
+        if self.task == "multiclass":
             raise ValueError(
                 f"threshold needs two classes, but there are {len(self.classes)}: "
                 f"{show_classes(self.classes)}."
             )
-        positive = self.positive
-        pair = [positive.negative, positive.require()]
-        if pair[0] is None:
-            raise ValueError(f"threshold needs two classes, but there is only {pair[1]!r}.")
-        if output == "probabilities" and not 0 <= threshold <= 1:
-            raise ValueError(f"threshold cuts probabilities, so {threshold:g} must be in [0, 1].")
-        # A Python float is compared in the column's own precision, as in the user's own code.
-        column, cut = self.column(output), float(threshold)
-        is_low = output == "scores" and self.positive_scores == "low"
-        selected = as_labels(column <= cut if is_low else column >= cut, "y_score")
-        named = [pair[flag] for flag in selected.classes]
-        codes = selected.codes if named == sorted(named) else 1 - selected.codes
-        return replace(self, outputs={**self.outputs, "labels": Labels(sorted(named), codes)})
+        column = self.column(output)
+        if output == "probabilities" and not (is_number(threshold) and 0 <= threshold <= 1):
+            raise ValueError(f"threshold cuts probabilities, so {threshold!r} must be in [0, 1].")
+        scale = self.scale if output == "scores" else None
+        scores = Scores(column, scale) if scale else as_scores(column, "y_score")
+        if self.task == "binary":
+            self.positive.require()
+        return self.selecting(scores.selected(threshold))
+
+    def selecting(self, selected: Bools) -> Predictions:
+        """Give the flagged rows the positive class, and the others the negative one."""
+        labels: Any = Indicators(selected)
+        if self.task != "multilabel":
+            pair = [self.positive.negative, self.positive.label]
+            if pair[0] is None:
+                raise ValueError(f"A cut needs two classes, but there is only {pair[1]!r}.")
+            flags = as_labels(selected, "y_pred")
+            named = [pair[flag] for flag in flags.classes]
+            labels = Labels(
+                sorted(named), flags.codes if named == sorted(named) else 1 - flags.codes
+            )
+        return replace(self, outputs={**self.outputs, "labels": labels})
 
     def against_rest(self, label: Label) -> Predictions:
         """Turn several classes into the binary problem of one of them, which becomes True."""
@@ -298,6 +312,39 @@ class Predictions:
         )
 
 
+def _check_outputs(
+    truth: Labels | Indicators, outputs: dict[Output, Any], weights: Floats | None, classes: Any
+) -> list[Any]:
+    """Check that a classifier's outputs fit the truth, and return the classes in play."""
+    names = {"scores": "y_score", "probabilities": "y_proba", "labels": "y_pred"}
+    check_lengths(y_true=truth, **{names[output]: one for output, one in outputs.items()})
+    predicted = outputs.get("labels")
+    if predicted is not None and type(predicted) is not type(truth):
+        raise ValueError("One of y_true and y_pred is multilabel, and the other is not.")
+    columns = {names[output]: one for output, one in outputs.items() if output in BY_CLASS}
+    if isinstance(truth, Indicators):
+        for name, values in columns.items():
+            finite_range(values, name)
+            if values.shape != truth.matrix.shape:
+                raise ValueError(f"{name} needs one column for each label of y_true.")
+        return truth.classes
+    counted = counted_rows(weights)
+    found = truth.take(counted).classes
+    for name, values in columns.items():
+        found = read_class_scores(truth, values, weights, classes, name).classes
+    if predicted is None:
+        return found
+    merged = merge_classes("y_true and y_pred", found, predicted.take(counted).classes)
+    if len(merged) == len(found):
+        return found
+    if any(values.ndim > 1 or len(merged) > 2 for values in columns.values()):
+        raise ValueError(
+            f"y_pred has classes that the scores lack, {show_classes(merged)} against "
+            f"{show_classes(found)}. Pass labels= with the class of each column."
+        )
+    return merged
+
+
 def as_groups(groups: Any, n_rows: int) -> Ints | None:
     """Number the groups of the rows."""
     if groups is None:
@@ -311,16 +358,23 @@ def take_rows(column: Any, rows: Ints | slice) -> Any:
     """Take rows of an array or of encoded labels, if there are any."""
     if column is None:
         return None
-    return column.take(rows) if isinstance(column, Labels) else column[rows]
+    return column.take(rows) if isinstance(column, Labels | Indicators) else column[rows]
 
 
 def decoded(column: Any) -> Any:
-    """Turn encoded labels back into an array of the user's own."""
-    return np.array(column.classes).take(column.codes) if isinstance(column, Labels) else column
+    """Turn an encoded column back into a plain array."""
+    if isinstance(column, Labels):
+        return np.array(column.classes).take(column.codes)
+    if isinstance(column, Indicators):
+        return column.dense().astype(np.intp)
+    return column.values if isinstance(column, Scores) else column
 
 
 def _join(columns: list[Any]) -> Any:
     first = columns[0]
+    if isinstance(first, Indicators):
+        stack: Any = sparse.vstack if sparse.issparse(first.matrix) else np.vstack
+        return Indicators(stack([one.matrix for one in columns]))
     if not isinstance(first, Labels):
         return None if first is None else np.concatenate(columns)
     classes = merge_classes("the folds", *(one.classes for one in columns))

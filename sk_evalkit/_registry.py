@@ -196,6 +196,7 @@ class Metric:
         if output in BY_CLASS:
             common["classes"] = self.option("labels")
             common["pos_label"] = self.column_label()
+            common["positive_scores"] = self.option("positive_scores") or "high"
         return Predictions.read(y_true, **{output: y_pred}, **common)
 
     def column_label(self, classes: Sequence[Any] = ()) -> Label | None:

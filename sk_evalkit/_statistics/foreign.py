@@ -33,9 +33,8 @@ class Foreign(Statistic):
 
     @staticmethod
     def arguments(y_true: Any, y_pred: Any, known: dict[str, Any]) -> tuple[Any, Any, Any]:
-        """Arrange scores as `make_scorer` does: higher for their class, in the classes' order."""
-        if known.get("positive_scores") == "low":
-            y_pred = -y_pred.astype(np.float64)
+        """Arrange scores as `make_scorer` does: in the order of the classes."""
+        y_pred = decoded(y_pred)
         if "labels" in known and y_pred.ndim == 2 and known["labels"] != sorted(known["labels"]):
             y_pred = y_pred[:, np.argsort(known["labels"])]
         return y_true, y_pred, {}

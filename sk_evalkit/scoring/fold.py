@@ -14,7 +14,8 @@ from sk_evalkit._predictions import BY_CLASS, Output, Predictions, no_chance
 from sk_evalkit._registry import REQUIRED, Metric
 from sk_evalkit._typing import Array, Estimator, Label
 from sk_evalkit._validation.arrays import as_array, as_numbers, as_weights, check_lengths
-from sk_evalkit._validation.labels import as_classes, as_labels, merge_classes
+from sk_evalkit._validation.labels import as_labels, merge_classes
+from sk_evalkit._validation.multilabel import Indicators, as_targets
 from sk_evalkit.scoring.estimators import (
     count_features,
     distance_of,
@@ -120,6 +121,8 @@ class Fold(OldFold):
             truth = as_array(self.y, "y_true")
             if facts and (n_features := count_features(self.estimator)) is not None:
                 fields["facts"] = {"n_features": n_features}
+        elif isinstance(self.truth, Indicators):
+            truth, fields = self.truth, {"classes": self.truth.classes}
         else:
             truth = self.truth
             self.check_pos_label(pos_label)
@@ -142,9 +145,28 @@ class Fold(OldFold):
             return final_estimator(self.estimator).score_samples(self._seen)
         method = METHODS[output]
         given = self._remember(method, lambda: getattr(self.estimator, method)(self.X))
-        if output in BY_CLASS:
+        if output not in BY_CLASS:
+            return as_targets(given, "y_pred") if output == "labels" else as_array(given, "y_pred")
+        if not isinstance(self.truth, Indicators):
             return self._class_columns(output, np.asarray(given))
-        return as_classes(given, "y_pred") if output == "labels" else as_array(given, "y_pred")
+        if not isinstance(given, list):
+            return np.asarray(given)
+        # One matrix per label, which lacks a column if the label never varied in training.
+        pairs = zip(given, self.estimator.classes_, strict=True)
+        return np.column_stack([one @ (np.asarray(classes) == 1) for one, classes in pairs])
+
+    @cached_property
+    def truth(self) -> Any:
+        """The encoded true labels."""
+        return as_targets(self.y, "y_true")
+
+    @cached_property
+    def model_classes(self) -> list[Any]:
+        """The classes that the estimator was fitted on, in the order of its columns."""
+        classes = getattr(self.estimator, "classes_", [])
+        if isinstance(classes, list) and any(np.ndim(one) for one in classes):
+            return list(range(len(classes)))  # the labels of a multilabel classifier
+        return list(np.asarray(classes).tolist())
 
     @cached_property
     def _unseen(self) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from sklearn import get_config, metrics
 
 from sk_evalkit._registry import METRICS, refuse_unused, suggest
-from sk_evalkit._statistics.payoffs import VALUES, require_values
+from sk_evalkit._statistics.payoffs import PRICES, require_values
 from sk_evalkit.scoring.resolve import BIC, find_any
 from sk_evalkit.scoring.scorer import Scorer, scorer_options
 
@@ -101,7 +101,7 @@ def get_scorer(scoring: Any, **options: Any) -> Any:
             "n_samples=len(y), or n_samples='scored' for the rows of each fold."
         )
     scorer = Scorer(scoring, options)
-    if taken.issuperset(VALUES) and not get_config()["enable_metadata_routing"]:
+    if taken.issuperset(PRICES) and not get_config()["enable_metadata_routing"]:
         require_values(options)
     return scorer
 

@@ -11,7 +11,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sk_evalkit._predictions import BY_CLASS, Predictions
 from sk_evalkit._registry import Metric, with_options
 from sk_evalkit._statistics.foreign import takes_weights
-from sk_evalkit._statistics.payoffs import VALUES
+from sk_evalkit._statistics.payoffs import PRICES
 from sk_evalkit._typing import Estimator
 from sk_evalkit._undefined import StandIn, Undefined
 from sk_evalkit._validation.labels import PositiveClass
@@ -70,7 +70,7 @@ class Scorer(ScorerHooks):
 
     def _default_requests(self) -> dict[str, Any]:
         metric = self.metric
-        names = [key for key in VALUES if key in metric.defaults and key not in self.options]
+        names = [key for key in PRICES if key in metric.defaults and key not in self.options]
         if takes_weights(metric.function):
             names.insert(0, "sample_weight")
         return dict.fromkeys(names, True)
@@ -166,7 +166,7 @@ def _check_options(metric: Metric, options: dict[str, Any]) -> None:
         reason = " It reads the estimator's classes_." if name == "labels" else ""
         raise ValueError(f"The {metric.name} scorer has no option {name!r}.{reason}")
     metric.require_one_number(FROM_ESTIMATOR)
-    for name in VALUES:
+    for name in PRICES:
         if np.ndim(options.get(name, 0)):
             raise ValueError(
                 f"{name} has one amount per row, which would not match the rows of a fold. "
