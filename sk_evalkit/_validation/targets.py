@@ -1,0 +1,68 @@
+"""Tell numbers from classes and categories, where a function takes either."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from sk_evalkit._typing import Array
+from sk_evalkit._validation.arrays import (
+    as_array,
+    as_numbers,
+    as_weights,
+    check_one_column,
+    counted_rows,
+)
+
+
+def declares_categories(values: Any) -> bool:
+    """Tell a categorical column of pandas, polars or Arrow."""
+    dtype = getattr(values, "dtype", getattr(values, "type", None))
+    dtype = getattr(dtype, "pyarrow_dtype", dtype)
+    return hasattr(dtype, "ordered") or type(dtype).__name__ in ("Categorical", "Enum")
+
+
+def holds_amounts(y_true: Any, sample_weight: Any) -> bool:
+    """Tell numbers that cannot be two classes: they have fractions, or over two values."""
+    dtype = getattr(y_true, "dtype", None)
+    if declares_categories(y_true) or getattr(dtype, "kind", "") == "b":
+        return False
+    first = as_array(y_true[:1] if isinstance(y_true, list) else y_true, "y_true").flat[0]
+    if isinstance(first, (str, bytes)) or not hasattr(first, "__float__"):
+        return False
+    numbers = as_numbers(y_true, "y_true")
+    if numbers.dtype.kind != "f" and 0 <= np.bitwise_or.reduce(numbers, axis=None) <= 1:
+        return False
+    return _varies_as_amounts(numbers[counted_rows(as_weights(sample_weight, len(numbers)))])
+
+
+def _varies_as_amounts(numbers: Array) -> bool:
+    low, high = float(numbers.min()), float(numbers.max())
+    if not (low.is_integer() and high.is_integer()):
+        return True
+    return bool(((numbers != low) & (numbers != high)).any())
+
+
+def numbers_with_gaps(values: Any, name: str) -> Array | None:
+    """Convert a column of numbers, with NaN where one is missing. Return None for other columns."""
+    if np.ma.is_masked(values):
+        values = values.tolist()
+    dtype = getattr(values, "dtype", getattr(values, "type", None))
+    # Text is told by its type where it has one, because converting it is slow.
+    if "str" in str(dtype).lower():
+        return None
+    array = as_array(values, name)
+    check_one_column(array, name)
+    if array.dtype.kind in "iuf":
+        return array
+    if array.dtype != object:
+        return None
+
+    import pandas as pd
+
+    is_given = pd.notna(array)
+    kind = pd.api.types.infer_dtype(array[is_given])
+    if kind not in ("integer", "floating", "mixed-integer-float", "decimal", "empty"):
+        return None
+    return np.where(is_given, array, np.nan).astype(np.float64)
