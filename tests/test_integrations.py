@@ -1,4 +1,4 @@
-"""Other libraries' estimators and backends. Install the "integrations" extra to run these."""
+"""Other libraries' estimators and backends. They need the "integrations" extra and imblearn."""
 
 import joblib
 import numpy as np
@@ -9,6 +9,7 @@ from sklearn.datasets import make_blobs, make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 import sk_evalkit as ek
 
@@ -18,8 +19,8 @@ X, Y = make_classification(300, 6, weights=[0.75], flip_y=0.1, random_state=0)
 def parallel_results(n_jobs):
     scoring = ek.get_scorers(["ks", "lift@10%", "neg_log_loss"])
     search = GridSearchCV(
-        LogisticRegression(),
-        {"C": [0.01, 1]},
+        DecisionTreeClassifier(random_state=0),
+        {"max_depth": [1, 3]},
         scoring=scoring,
         refit=ek.refit_best("ks"),
         n_jobs=n_jobs,
@@ -77,11 +78,11 @@ def test_boosting(library, prefix, options):
     y = X[:, 0] + Y
     assert_scores_match(regressor, y, ["r2", "neg_mean_absolute_error"])
     expected = ek.adjusted_r2_score(y, regressor.fit(X, y).predict(X), n_features=6)
-    assert ek.get_scorer("adjusted_r2")(regressor, X, y) == expected
+    assert ek.get_scorer("adjusted_r2", n_samples=len(y))(regressor, X, y) == expected
 
 
 def test_imbalanced_learn_pipeline():
-    pytest.importorskip("imblearn")
+    pytest.importorskip("imblearn", exc_type=ImportError)  # it trails scikit-learn's releases
     from imblearn.metrics import geometric_mean_score
     from imblearn.over_sampling import SMOTE
     from imblearn.pipeline import make_pipeline
@@ -94,12 +95,30 @@ def test_imbalanced_learn_pipeline():
     )
 
 
+@pytest.mark.filterwarnings("ignore:OptunaSearchCV is experimental", "ignore:`optuna.terminator`")
+def test_optuna_search():
+    integration = pytest.importorskip("optuna_integration")
+    from optuna.distributions import IntDistribution
+
+    space = {"max_depth": IntDistribution(1, 9)}
+    options = {"scoring": ek.get_scorer("neg_brier_score"), "cv": 3, "random_state": 0}
+    model = DecisionTreeClassifier(random_state=0)
+    search = integration.OptunaSearchCV(model, space, n_trials=4, **options).fit(X, Y)
+    best = ek.summarize(search).iloc[0]
+    assert best["param_max_depth"] == search.best_params_["max_depth"]
+    assert (best["metric"], best["mean"]) == ("brier_score", pytest.approx(-search.best_score_))
+    assert ek.compare_candidates(search).index[0] == search.best_index_
+    assert ek.ScoreDisplay.from_search(search).best_index == search.best_index_
+
+
 def test_optuna():
     optuna = pytest.importorskip("optuna")
 
     def best_value(scoring):
         def objective(trial):
-            model = LogisticRegression(C=trial.suggest_float("C", 1e-4, 10, log=True))
+            model = DecisionTreeClassifier(
+                max_depth=trial.suggest_int("depth", 1, 9), random_state=0
+            )
             return cross_val_score(model, X, Y, cv=3, scoring=scoring, error_score="raise").mean()
 
         study = optuna.create_study(

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,9 @@ Settings = Mapping[str, Any]
 
 # The setting of a candidate whose part of the grid lacks the parameter.
 UNSET = "-"
+
+# A word, a part of a camel-case name or a dozen letters, with the punctuation after it.
+_WORD = re.compile(r"(?:[A-Z]{1,12}[a-z]{0,12}|[^\W_A-Z]{1,12}|.)[\W_]{0,3}")
 
 
 @dataclass(frozen=True)
@@ -82,19 +88,56 @@ def is_ordered(levels: list[Any]) -> bool:
     )
 
 
-def cell_of(settings: Settings, keys: list[str], levels: list[list[Any]]) -> tuple[int, int]:
-    """Find a candidate's place among the levels of two parameters."""
-    column, row = (
-        [_identity({key: level}, key) for level in values].index(_identity(settings, key))
-        for key, values in zip(keys, levels, strict=True)
-    )
-    return column, row
+def places_of(params: Sequence[Settings], key: str) -> list[int]:
+    """Find each candidate's place among the levels of a parameter."""
+    place = {_identity({key: one}, key): i for i, one in enumerate(levels_of(params, key))}
+    return [place[_identity(settings, key)] for settings in params]
 
 
-def setting(value: Any, width: int = 28) -> str:
-    """Write a parameter's value."""
-    return (
-        f"{value:.{7 if float(value).is_integer() else 3}g}"
-        if is_number(value)
-        else plain(value, width)
+def written(values: Sequence[Any], width: int = 28) -> list[str]:
+    """Write settings or names in about `width` letters each, keeping what tells them apart."""
+    numbers = {value for value in values if is_number(value)}
+    digits = next(
+        (n for n in range(3, 17) if len({_round(x, n) for x in numbers}) == len(numbers)), 17
     )
+    texts = {" ".join(str(value).split()) for value in values if not is_number(value)}
+    worded = {text: _WORD.findall(text) for text in texts}
+    short = {text: _shorten(words, worded.values(), width) for text, words in worded.items()}
+    names = [
+        _round(value, digits) if is_number(value) else short[" ".join(str(value).split())]
+        for value in values
+    ]
+    return [plain(name, len(name)) for name in names]
+
+
+def _round(value: float, digits: int) -> str:
+    return f"{value:.{max(digits, 7) if float(value).is_integer() else digits}g}"
+
+
+def _shorten(words: list[str], others: Iterable[list[str]], width: int) -> str:
+    """Keep the first word, each at which another name parts from this one, and their neighbours."""
+    if sum(map(len, words)) <= width:
+        return "".join(words)
+    kept = {0}
+    for other in others:
+        if other != words:
+            shared = sum(1 for _ in takewhile(bool, map(eq, words, other)))
+            kept.add(min(shared, len(words) - 1))
+    by_distance = sorted(range(len(words)), key=lambda i: min(abs(i - one) for one in kept))
+    for place in by_distance[len(kept) :]:
+        if sum(len(words[i]) for i in {*kept, place}) >= width:
+            break
+        kept.add(place)
+    text = ""
+    for place, word in enumerate(words):
+        if place in kept:
+            text += word
+        elif place - 1 in kept:
+            text += "…"
+    return text
+
+
+def parameter_titles(keys: Sequence[str], width: int) -> list[str]:
+    """Name parameters without the steps that they belong to, unless two would then be alike."""
+    bare = [key.rpartition("__")[2] for key in keys]
+    return written(bare if len(set(bare)) == len(keys) else keys, width)

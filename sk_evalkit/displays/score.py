@@ -13,16 +13,18 @@ from sk_evalkit._validation.options import Parameter, is_number
 from sk_evalkit.displays._candidates import (
     UNSET,
     Candidates,
-    cell_of,
     is_ordered,
     levels_of,
-    setting,
+    parameter_titles,
+    places_of,
+    written,
 )
 from sk_evalkit.displays._legend import entry
 from sk_evalkit.displays._style import Axes, Line2D, Style, dot, in_amounts, ink, merged, reference
 from sk_evalkit.displays._text import number, plain, spread, titled
 from sk_evalkit.displays.base import Display
-from sk_evalkit.selection.results import ScoreName, SearchScores, find_key, score_keys
+from sk_evalkit.selection.results import FoldScores, SearchScores, warn_if_rule_was_ignored
+from sk_evalkit.selection.score_names import ScoreName, find_key, score_keys
 
 # The most candidates to list, and the most rows or columns of a heat map.
 MAX_LISTED = 20
@@ -49,7 +51,8 @@ class ScoreDisplay(
     """A scorer's results with their spread over the folds, and the winner marked.
 
     One numeric parameter gives a line, and a grid of two a heat map. Anything else gives a list of
-    up to 20 candidates, the best first. Losses are positive, under their own name.
+    up to 20 candidates, the best first. Losses are positive, under their own name. A fold on which
+    the metric is undefined whatever the model is left out.
 
     Parameters
     ----------
@@ -65,6 +68,8 @@ class ScoreDisplay(
         The candidate that the search's refit rule chose, which need not be the best.
     name : str, default=None
         The model's name.
+    n_left_out : int, default=0
+        The number of folds that are not among the scores.
 
     Attributes
     ----------
@@ -90,6 +95,7 @@ class ScoreDisplay(
     greater_is_better: bool = True
     chosen_index: int | None = None
     name: str | None = None
+    n_left_out: int = 0
 
     @property
     def means(self) -> Floats:
@@ -117,18 +123,20 @@ class ScoreDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the candidates of a search: for a halving search, those of its last round."""
-        arguments = dict(locals())
-        cls._check(cls.from_search, arguments)
         scores = SearchScores.from_search(search, metric)
+        warn_if_rule_was_ignored(search, stacklevel=3)
         finalists, chosen = scores.finalists.tolist(), getattr(search, "best_index_", None)
-        return cls._show(
-            arguments,
-            scores=list(scores.name.restore(scores.folds()[finalists])),
-            params=[scores.results["params"][index] for index in finalists],
+        tested, settings = scores.tested.restored(scores.name), scores.settings
+        display = cls(
+            scores=[tested.row(index) for index in finalists],
+            params=[settings[index] for index in finalists],
             score_name=scores.name.label,
             greater_is_better=scores.name.sign > 0,
             chosen_index=finalists.index(chosen) if chosen in finalists else None,
+            name=name,
+            n_left_out=int(np.count_nonzero(~tested.counts[finalists[0]])),
         )
+        return display.plot(ax, param=param, curve_kwargs=curve_kwargs, despine=despine)
 
     @classmethod
     def from_cv_results(
@@ -141,26 +149,31 @@ class ScoreDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw cross-validated models side by side."""
-        arguments = dict(locals())
-        cls._check(cls.from_cv_results, arguments)
         if not (isinstance(cv_results, Mapping) and cv_results):
             raise ValueError("cv_results must be a result of cross_validate, or a dict of them.")
         is_nested = all(isinstance(one, Mapping) for one in cv_results.values())
         models = cv_results if is_nested else {"Model": cv_results}
-        names, scores = [], []
+        names, stored = [], []
         for results in models.values():
             key = find_key(score_keys(results, "test_"), metric)
-            names.append(ScoreName.of(metric or key if key == "score" else key))
-            scores.append(names[-1].restore(results[f"test_{key}"]))
+            names.append(ScoreName.of(key, metric if key == "score" else None))
+            stored.append(results[f"test_{key}"])
         if len(labels := {name.label for name in names}) > 1:
             raise ValueError(f"cv_results holds different metrics, {sorted(labels)}.")
-        return cls._show(
-            arguments,
+        scores = []
+        for name, own in zip(names, stored, strict=True):
+            # Models with as many folds are taken to share them, and so leave out the same ones.
+            folds = FoldScores.of([own, *(other for other in stored if len(other) == len(own))])
+            folds.require_some(name)
+            scores.append(folds.restored(name).row(0))
+        display = cls(
             scores=scores,
             params=[{"": model} for model in models],
             score_name=names[0].label,
             greater_is_better=names[0].sign > 0,
+            n_left_out=max(len(own) - len(kept) for own, kept in zip(stored, scores, strict=True)),
         )
+        return display.plot(ax, curve_kwargs=curve_kwargs, despine=despine)
 
     def plot(
         self,
@@ -172,7 +185,6 @@ class ScoreDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the stored values."""
-        self._check(self.plot, locals())
         candidates = self._candidates()
         keys = candidates.varying(param)
         shown = candidates.best_per_setting(keys)
@@ -200,6 +212,9 @@ class ScoreDisplay(
             ax.set_xlabel(title)
         if n_failed := len(self.scores) - len(candidates.ranked):
             reference(ax, "failed", label=f"{n_failed} without a finite score", linestyle="none")
+        if self.n_left_out:
+            note = f"{self.n_left_out} of the folds left out (undefined)"
+            reference(ax, "left out", label=note, linestyle="none")
         return self._close("lower right" if self.greater_is_better else "upper right")
 
     def _verdict(self, word: str, index: int, where: str) -> str:
@@ -212,8 +227,8 @@ class ScoreDisplay(
         from sk_evalkit.displays._cells import name_ticks
 
         ax, is_numeric = self.ax_, all(map(is_number, levels))
-        values = {index: self.params[index].get(key, UNSET) for index in [*shown, *marks]}
-        places = {i: value if is_numeric else levels.index(value) for i, value in values.items()}
+        names, ranks = written(levels), places_of(self.params, key)
+        places = [levels[rank] if is_numeric else rank for rank in ranks]
         shown = sorted(shown, key=places.__getitem__)
         x = np.array([places[index] for index in shown], dtype=np.float64)
         means, spreads = self.means[shown], _deviations([self.scores[index] for index in shown])
@@ -225,10 +240,10 @@ class ScoreDisplay(
         color = self.line_.get_color()
         ax.fill_between(x, means - spreads, means + spreads, color=color, alpha=0.2, linewidth=0)
         for index, word in marks.items():
-            label = self._verdict(word, index, setting(values[index]))
+            label = self._verdict(word, index, names[ranks[index]])
             dot(ax, places[index], self.means[index], color, label=label, **_MARKS[word])
         if not is_numeric:
-            name_ticks(ax.xaxis, range(len(levels)), [setting(level) for level in levels])
+            name_ticks(ax.xaxis, range(len(levels)), names)
         elif len(x) > 2 and x[0] > 0 and np.median(x) - x[0] < 0.15 * (x[-1] - x[0]):
             ax.set_xscale("log")
         elif not (x % 1).any():
@@ -263,14 +278,13 @@ class ScoreDisplay(
             ax.annotate(spread(scores, number), (means[row], row), fontsize="small", **above)
         ax.margins(x=0.12)
         width = max(30 // max(len(keys), 1), 8)
-        names = [
-            ", ".join(setting(self.params[index].get(key, UNSET), width) for key in keys)
-            for index in shown
-        ]
+        columns = [written([self.params[i].get(key, UNSET) for i in shown], width) for key in keys]
         ax.set_ylim(len(shown) - 0.4, -0.6)
-        name_ticks(ax.yaxis, rows, names)
-        cut = f"\n(the best {MAX_LISTED} of {n_all})" * (n_all > MAX_LISTED)
-        ax.set_ylabel(plain(", ".join(key.rpartition("__")[2] for key in keys), 48) + cut)
+        name_ticks(ax.yaxis, rows, [", ".join(one[row] for one in columns) for row in rows])
+        label = ", ".join(parameter_titles(keys, max(48 // max(len(keys), 1), 12)))
+        if n_all > MAX_LISTED:
+            label += f"\n(the best {MAX_LISTED} of {n_all})"
+        ax.set_ylabel(label)
         in_amounts(ax.xaxis)
 
     def _draw_grid(
@@ -284,7 +298,7 @@ class ScoreDisplay(
         from sk_evalkit.displays._cells import Cells, clear_frame, heat_map, name_ticks
 
         ax, means = self.ax_, self.means
-        places = {index: cell_of(self.params[index], keys, levels) for index in [*shown, *marks]}
+        places = list(zip(*(places_of(self.params, key) for key in keys), strict=True))
         table = np.full([len(one) for one in levels], np.nan)
         for index in shown:
             table[places[index]] = means[index]
@@ -292,16 +306,17 @@ class ScoreDisplay(
         cells = Cells(ax)
         for index in shown:
             text = spread(self.scores[index], number).replace(" ± ", "\n± ")
-            cells.write(*places[index], text, np.array(self.im_.to_rgba(means[index])[:3]))
+            column, row = places[index]
+            cells.write(column, row, text, np.array(self.im_.to_rgba(means[index])[:3]))
         for index, word in marks.items():
             column, row = places[index]
             x, y = 0.47 * np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]]) + [[column], [row]]
             style = {"color": ink(), "linewidth": 2, "linestyle": "-" if word == "Best" else "--"}
             ax.plot(x, y, label=self._verdict(word, index, ""), **style)
         clear_frame(ax)
-        for axis, key, values in zip((ax.xaxis, ax.yaxis), keys, levels, strict=True):
-            name_ticks(axis, range(len(values)), [setting(value, 16) for value in values])
-            axis.set_label_text(plain(key, 40))
+        for axis, key, values in zip((ax.xaxis, ax.yaxis), written(keys, 40), levels, strict=True):
+            name_ticks(axis, range(len(values)), written(values, 16))
+            axis.set_label_text(key)
         ax.set_title(titled(self._name, title), fontsize="medium")
 
 

@@ -9,7 +9,7 @@ from scipy import special
 
 from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._validation.options import Parameter, is_number, share
-from sk_evalkit.selection.results import SearchScores
+from sk_evalkit.selection.results import SearchScores, warn_if_rule_was_ignored
 from sk_evalkit.selection.split import as_rows, mean_ratio
 
 if TYPE_CHECKING:
@@ -51,6 +51,8 @@ def compare_candidates(
         - `difference`, `low`, `high`: the candidate minus the best, and its interval.
         - `statistic`, `pvalue`: the two-sided test.
         - `pvalue_holm`: adjusted for testing many candidates (Holm, 1979). Read this one.
+        - `failed`, only if folds are left out: the number of those and of folds without a finite
+          score. A fold is left out if the metric is undefined on it whatever the model.
 
         A candidate without a finite score comes last and is not tested.
 
@@ -69,25 +71,26 @@ def compare_candidates(
     """
     share("", one=False).check("confidence", confidence)
     scores = SearchScores.from_search(search, metric)
+    warn_if_rule_was_ignored(search, stacklevel=2)
     best, candidates = scores.best(), scores.finalists
-    folds = scores.name.restore(scores.folds())
-    n_folds = folds.shape[1]
+    tested = scores.tested.restored(scores.name)
+    counts = tested.counts[best]
+    folds, n_folds = tested.values[:, counts], np.count_nonzero(counts)
     if n_folds < 2:
-        raise ValueError("Comparing candidates needs at least two folds, but the search has one.")
-    ratio = _ratio_of(search) if test_train_ratio is None else test_train_ratio
+        raise ValueError("Comparing candidates needs at least two folds with a score, not one.")
+    ratio = _ratio_of(search.cv, len(counts)) if test_train_ratio is None else test_train_ratio
     _RATIO.check("test_train_ratio", ratio)
 
     difference, error, statistic, pvalue = corrected_t_test(folds[candidates], folds[best], ratio)
     half = special.stdtrit(n_folds - 1, (1 + confidence) / 2) * error
-    tested = (candidates != best) & ~np.isnan(pvalue)
+    rivals = (candidates != best) & ~np.isnan(pvalue)
     adjusted = pvalue.copy()
-    adjusted[tested] = _holm(pvalue[tested])
+    adjusted[rivals] = _holm(pvalue[rivals])
 
     table = scores.parameters().iloc[candidates]
-    means, spreads = scores.summary()
     table = table.assign(
-        mean=means[candidates],
-        std=spreads[candidates],
+        mean=tested.means[candidates],
+        std=tested.deviations[candidates],
         difference=difference,
         low=difference - half,
         high=difference + half,
@@ -95,6 +98,8 @@ def compare_candidates(
         pvalue=pvalue,
         pvalue_holm=adjusted,
     )
+    if not counts.all():
+        table["failed"] = tested.n_failed[candidates]
     return table.loc[[index for index in scores.ranked() if index in candidates]]
 
 
@@ -117,9 +122,8 @@ def _holm(pvalues: Floats) -> Floats:
     return np.minimum(adjusted, 1)
 
 
-def _ratio_of(search: Estimator) -> float:
+def _ratio_of(cv: Any, n_splits: int) -> float:
     """Work out test rows per training row from the kind of splitter."""
-    cv = search.cv
     kind = type(cv).__name__
     if isinstance(cv, list | tuple) or kind == "PredefinedSplit":
         return mean_ratio(as_rows(cv.split() if kind == "PredefinedSplit" else cv))
@@ -133,7 +137,7 @@ def _ratio_of(search: Estimator) -> float:
             return float(test / train)
     elif kind == "TimeSeriesSplit":
         if not (cv.test_size or cv.max_train_size):
-            return float(np.mean(1 / np.arange(1, search.n_splits_ + 1)))
+            return float(np.mean(1 / np.arange(1, n_splits + 1)))
     elif cv is None or is_number(cv) or kind.endswith("KFold") or kind.startswith("LeaveOne"):
-        return float(1 / (search.n_splits_ / getattr(cv, "n_repeats", 1) - 1))
+        return float(1 / (n_splits / getattr(cv, "n_repeats", 1) - 1))
     raise ValueError(f"Cannot tell the size of the folds of cv={cv!r}: pass test_train_ratio.")

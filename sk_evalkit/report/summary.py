@@ -7,8 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sk_evalkit._typing import Floats
-from sk_evalkit.selection.results import ScoreName, SearchScores, mean_and_spread, score_keys
+from sk_evalkit.selection.results import (
+    FoldScores,
+    SearchScores,
+    results_of,
+    warn_if_rule_was_ignored,
+)
+from sk_evalkit.selection.score_names import ScoreName, score_keys
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +25,8 @@ def summarize(results: Any, *, scoring: Any = None) -> pd.DataFrame:
     Parameters
     ----------
     results : dict or fitted search
-        What `cross_validate` returned, a fitted search, or its `cv_results_`.
+        What `cross_validate` returned, a fitted search, or its `cv_results_`. `RFECV` and Optuna's
+        `OptunaSearchCV` count as searches.
     scoring : str, scorer or dict, default=None
         The `scoring` that gave a dict of results. It is needed only where the keys do not say
         what was measured: a single scorer's "test_score", or keys of your own.
@@ -31,8 +37,9 @@ def summarize(results: Any, *, scoring: Any = None) -> pd.DataFrame:
         For a cross-validation, one row per metric. For a search, one row per candidate and
         metric, best first, with `candidate`, the parameters, `metric` and `rank`. Then:
 
-        - `mean`, `std`, `min`, `max` over the folds. They are NaN if a fold is.
-        - `failed`: the number of folds without a finite score.
+        - `mean`, `std`, `min`, `max` over the folds. They are NaN if a fold is. A fold on which the
+          metric is undefined whatever the model is left out, and it is an error if none is left.
+        - `failed`: the number of folds that are left out or have no finite score.
         - `train_mean`, if training scores were kept.
 
     Examples
@@ -44,49 +51,58 @@ def summarize(results: Any, *, scoring: Any = None) -> pd.DataFrame:
     rmse     3.0  1.0  2.0  4.0       0
     r2       0.6  0.1  0.5  0.7       0
     """
+    if not isinstance(results, Mapping):
+        keys = score_keys(results_of(results))
+        warn_if_rule_was_ignored(results, stacklevel=2)
+        return _of_search([SearchScores.from_search(results, key) for key in keys])
+    if any(key.startswith("mean_test_") for key in results):
+        keys = score_keys(results)
+        return _of_search([SearchScores(results, key, _name(key, scoring)) for key in keys])
+    return _of_cross_validation(results, scoring)
+
+
+def _of_cross_validation(results: Mapping[str, Any], scoring: Any) -> pd.DataFrame:
     import pandas as pd
 
-    if isinstance(results, Mapping) and "params" not in results:
-        rows = {}
-        for key in score_keys(results, "test_"):
-            name = _name(key, scoring)
-            rows[name.name] = _columns(name, results[f"test_{key}"], results.get(f"train_{key}"))
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
+    rows = {}
+    for key in score_keys(results, "test_"):
+        name, test = _name(key, scoring), FoldScores.of(results[f"test_{key}"])
+        test.require_some(name)
+        train = FoldScores.of(results[f"train_{key}"]) if f"train_{key}" in results else None
+        rows[name.name] = {column: one[0] for column, one in _columns(name, test, train).items()}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
 
-    if isinstance(results, Mapping):
-        every = [SearchScores(results, key, _name(key, scoring)) for key in score_keys(results)]
-    elif hasattr(results, "cv_results_"):
-        every = [SearchScores.from_search(results, key) for key in score_keys(results.cv_results_)]
-    else:
-        raise ValueError(
-            "results must come from cross_validate or be a fitted search, "
-            f"got {type(results).__name__}."
-        )
+
+def _of_search(every: list[SearchScores]) -> pd.DataFrame:
+    import pandas as pd
+
     parameters, tables = every[0].parameters().reset_index(names="candidate"), []
     if "n_resources" in every[0].results:
         parameters["n_resources"] = every[0].results["n_resources"]
     for scores in every:
-        train = scores.folds("train") if f"mean_train_{scores.key}" in scores.results else None
         order = scores.ranked()
-        columns = _columns(scores.name, scores.folds(), train)
+        columns = _columns(scores.name, scores.tested, scores.trained)
         table = parameters.assign(metric=scores.name.name, rank=order.argsort() + 1, **columns)
         tables.append(table.iloc[order])
     return pd.concat(tables, ignore_index=True)
 
 
 def _name(key: str, scoring: Any) -> ScoreName:
-    scorer = scoring.get(key) if isinstance(scoring, Mapping) else scoring
-    if isinstance(scorer, str):
-        named = ScoreName.of(scorer)
-        return named if key in ("score", scorer) else ScoreName(key, named.label, named.sign)
-    return ScoreName.of(key, scorer)
+    return ScoreName.of(key, scoring.get(key) if isinstance(scoring, Mapping) else scoring)
 
 
-def _columns(name: ScoreName, test: Any, train: Any) -> dict[str, Any]:
-    folds: Floats = name.restore(test)
-    mean, spread = mean_and_spread(folds)
-    columns = {"mean": mean, "std": spread, "min": folds.min(axis=-1), "max": folds.max(axis=-1)}
-    columns["failed"] = np.count_nonzero(~np.isfinite(folds), axis=-1)
+def _columns(name: ScoreName, test: FoldScores, train: FoldScores | None) -> dict[str, Any]:
+    test = test.restored(name)
+    is_empty = ~test.counts.any(axis=1)  # an early round of a halving search can be
+    lowest = test.values.min(axis=1, where=test.counts, initial=np.inf)
+    highest = test.values.max(axis=1, where=test.counts, initial=-np.inf)
+    columns = {
+        "mean": test.means,
+        "std": test.deviations,
+        "min": np.where(is_empty, np.nan, lowest),
+        "max": np.where(is_empty, np.nan, highest),
+        "failed": test.n_failed,
+    }
     if train is not None:
-        columns["train_mean"] = mean_and_spread(name.restore(train))[0]
+        columns["train_mean"] = train.restored(name).means
     return columns

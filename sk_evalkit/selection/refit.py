@@ -18,7 +18,9 @@ Simplest = str | Callable[[dict[str, Any]], Any]
 class refit_best:
     """Choose the candidate with the best mean score, and raise if no score is finite.
 
-    By itself, a search whose every score failed keeps its first candidate.
+    By itself, a search whose every score failed keeps its first candidate. Folds on which
+    the metric is undefined whatever the model are left out. The halving searches ignore this rule,
+    as they do any callable `refit`.
 
     Parameters
     ----------
@@ -48,7 +50,7 @@ class refit_one_se(refit_best):
     """Choose the simplest candidate whose mean score is within one standard error of the best.
 
     The standard error is that of the best candidate: ``sd of its folds / sqrt(folds)``. Among
-    equally simple candidates, the better score wins.
+    equally simple candidates, the better score wins. Folds are left out as by `refit_best`.
 
     Parameters
     ----------
@@ -85,12 +87,13 @@ class refit_one_se(refit_best):
         """Return the index of the chosen candidate."""
         scores = SearchScores.from_results(cv_results, self.metric)
         best, means = scores.best(), scores.means
-        folds = scores.folds()[best]
+        folds = scores.tested.row(best)
         if len(folds) < 2:
-            raise ValueError("A standard error needs at least two folds, but the search has one.")
+            raise ValueError("A standard error needs at least two folds with a score, not one.")
         floor = means[best] - folds.std(ddof=1) / np.sqrt(len(folds))
         near = [int(index) for index in scores.finalists if floor <= means[index] < np.inf]
-        return min(near, key=lambda i: (self._complexity(cv_results["params"][i]), -means[i]))
+        settings = scores.settings
+        return min(near, key=lambda i: (self._complexity(settings[i]), -means[i]))
 
     def _complexity(self, parameters: dict[str, Any]) -> Any:
         if callable(self.simplest):

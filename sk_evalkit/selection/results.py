@@ -2,110 +2,86 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
 
-from sk_evalkit._registry import find_metric, suggest
-from sk_evalkit._typing import Estimator, Floats, Ints
+from sk_evalkit._typing import Bools, Estimator, Floats, Ints
+from sk_evalkit._undefined import is_stand_in
 from sk_evalkit._validation.options import is_number
-from sk_evalkit.scoring.adapter import name_and_sign, scorers_of
-from sk_evalkit.scoring.scorer import Scorer
+from sk_evalkit.scoring.adapter import scorers_of
+from sk_evalkit.selection.score_names import ScoreName, check_is_scored, find_key
+from sk_evalkit.selection.score_names import score_keys as score_keys
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True)
-class ScoreName:
-    """What a column of scores measures."""
+class FoldScores:
+    """The scores of candidates on folds, and which of them count."""
 
-    name: str
-    """The metric's own name, without "neg_"."""
-    label: str
-    """Its name on a chart."""
-    sign: int
-    """Multiplies a score to give the metric's own value."""
+    values: Floats
+    """Of shape (candidates, folds)."""
+    counts: Bools
+    """False where a fold is left out."""
 
     @classmethod
-    def of(cls, key: str, scorer: Any = None) -> ScoreName:
-        """Describe the scores stored under a key, by their scorer if that is at hand."""
-        if isinstance(scorer, Scorer):
-            name, metric, sign = scorer.name, scorer.metric, scorer.metric.sign
-        else:
-            name, sign = name_and_sign(scorer) or (key, -1 if key.startswith("neg_") else 1)
-            name = name if key == "score" else key
-            found = _find_quietly(name)
-            if found is None:
-                name = name.removeprefix("neg_") if sign < 0 else name
-                return cls(name, name, sign)
-            # A loss under its bare name is a scorer's output all the same, and so negated.
-            metric, sign = found, found.sign if name_and_sign(scorer) is None else sign
-        name = (name if key == "score" else key).removeprefix("neg_")
-        if metric.best == "zero":
-            return cls(f"abs_{name}", f"|{metric.label}|", sign)
-        return cls(name, metric.label, sign)
+    def of(cls, stored: Any, rounds: Ints | None = None) -> FoldScores:
+        """Leave out each fold on which a candidate has a stand-in, for all of its round.
 
-    def restore(self, scores: Any) -> Floats:
-        """Give stored scores the metric's own sign. A loss that was never negated keeps its own."""
-        values = np.asarray(scores, dtype=np.float64)
-        is_loss = (found := _find_quietly(self.name)) and found.sign < 0
-        return values if is_loss and (values > 0).any() else self.sign * values + 0.0
+        Candidates are thus always compared on the same folds.
+        """
+        values = np.atleast_2d(np.asarray(stored, dtype=np.float64))
+        rounds = np.zeros(len(values), dtype=np.intp) if rounds is None else rounds
+        is_void = is_stand_in(values)
+        for one in np.unique(rounds):
+            is_void[rounds == one] = is_void[rounds == one].any(axis=0)
+        return cls(values, ~is_void)
 
+    def restored(self, name: ScoreName) -> FoldScores:
+        """Give the scores the metric's own sign."""
+        return FoldScores(name.restore(self.values), self.counts)
 
-def _find_quietly(name: str) -> Any:
-    try:
-        return find_metric(name)
-    except ValueError:  # a user's own key may hold an "@"
-        return None
+    def require_some(self, name: ScoreName, candidate: int = 0) -> None:
+        """Refuse to go on if all folds of a candidate, and so of its round, are left out."""
+        if not self.counts[candidate].any():
+            raise ValueError(
+                f"No fold is left: {name.name} has only a stand-in on each, as where a fold holds "
+                "one class or a constant y. Use stratified or larger folds, or evaluate(..., "
+                "cv=...), which pools the predictions."
+            )
 
+    def row(self, candidate: int) -> Floats:
+        """Return a candidate's scores on the folds that count."""
+        scores: Floats = self.values[candidate, self.counts[candidate]]
+        return scores
 
-def _check_is_scored(search: Estimator, scorer: Any, metric: str) -> None:
-    """Refuse a metric that a search's default score, or its `make_scorer` object, is not."""
-    function, _ = name_and_sign(scorer) or (None, 1)
-    if search.scoring is None:
-        function = "score"
-        if is_classifier(search):
-            function = "accuracy_score"
-        elif is_regressor(search):
-            function = "r2_score"
-    wanted = _find_quietly(metric)
-    if function is not None and function != (wanted.function.__name__ if wanted else metric):
-        raise ValueError(f"{metric!r} is not among the scores: the search used {function}.")
+    def _average(self, values: Floats) -> Floats:
+        with np.errstate(invalid="ignore"):
+            means: Floats = np.where(self.counts, values, 0).sum(axis=1) / self.counts.sum(axis=1)
+        return means
 
+    @cached_property
+    def means(self) -> Floats:
+        """Each candidate's mean, which is NaN if a fold is or none counts."""
+        return self._average(self.values)
 
-def mean_and_spread(folds: Floats) -> tuple[Floats, Floats]:
-    """Return the mean and the standard deviation over the last axis, as a search reports them."""
-    with np.errstate(invalid="ignore"):
-        return folds.mean(axis=-1), folds.std(axis=-1)
+    @property
+    def n_failed(self) -> Ints:
+        """Each candidate's number of folds that are left out or have no finite score."""
+        failed: Ints = (~(self.counts & np.isfinite(self.values))).sum(axis=1)
+        return failed
 
-
-def score_keys(results: Mapping[str, Any], prefix: str = "mean_test_") -> list[str]:
-    """List the scorers' names in `cv_results_` or, with the prefix "test_", a cross-validation."""
-    keys = [key.removeprefix(prefix) for key in results if key.startswith(prefix)]
-    if not keys:
-        raise ValueError(f"The results hold no {prefix}* scores.")
-    return keys
-
-
-def find_key(keys: list[str], metric: str | None) -> str:
-    """Match a metric's name, alias or scorer name with one of the stored keys."""
-    if metric is None and len(keys) > 1:
-        raise ValueError(f"The results hold several metrics: name one of {keys}.")
-    if metric is None or keys == ["score"]:
-        return keys[0]
-    for key in (metric, f"neg_{metric}"):
-        if key in keys:
-            return key
-    if wanted := _find_quietly(metric):
-        for key in keys:
-            found = _find_quietly(key)
-            if found and (found.name, found.options) == (wanted.name, wanted.options):
-                return key
-    raise ValueError(f"{metric!r} is not among the scores {keys}.{suggest(metric, keys)}")
+    @property
+    def deviations(self) -> Floats:
+        """Each candidate's standard deviation, as a search reports it."""
+        with np.errstate(invalid="ignore"):
+            return np.sqrt(self._average((self.values - self.means[:, np.newaxis]) ** 2))
 
 
 @dataclass(frozen=True)
@@ -125,51 +101,72 @@ class SearchScores:
     @classmethod
     def from_search(cls, search: Estimator, metric: str | None = None) -> SearchScores:
         """Read a fitted search. By default, take the metric that it refits by."""
-        if not hasattr(search, "cv_results_"):
-            raise ValueError(f"search must be a fitted search, got {type(search).__name__}.")
-        keys, scorers = score_keys(search.cv_results_), scorers_of(search)
+        results = results_of(search)
+        keys = score_keys(results)
         if metric is None and len(keys) > 1:
             refit = search.refit
             metric = refit if isinstance(refit, str) else getattr(refit, "metric", None)
         key = find_key(keys, metric)
-        scorer = scorers.get(key)
-        if key == "score":
-            scoring = search.scoring if isinstance(search.scoring, str) else key
-            stored = scorer.name if isinstance(scorer, Scorer) else scoring
-            if stored != "score" and metric != "score":
-                find_key([stored], metric)
-            elif metric not in (None, "score"):
-                _check_is_scored(search, scorer, metric)
-            return cls(search.cv_results_, key, ScoreName.of(stored, scorer))
-        return cls(search.cv_results_, key, ScoreName.of(key, scorer))
-
-    @property
-    def means(self) -> Floats:
-        """Each candidate's mean score."""
-        return np.asarray(self.results[f"mean_test_{self.key}"], dtype=np.float64)
+        scorer = search.scoring
+        if hasattr(search, "scorer_") and not isinstance(scorer, str):
+            scorer = scorers_of(search).get(key)
+        if key == "score" and metric not in (None, "score"):
+            check_is_scored(search, scorer, metric)
+        return cls(results, key, ScoreName.of(key, scorer))
 
     def folds(self, part: str = "test") -> Floats:
-        """Return the scores as a (candidates, folds) array."""
+        """Return the stored scores as a (candidates, folds) array. A bare mean is one fold."""
         columns: list[Any] = []
         while (key := f"split{len(columns)}_{part}_{self.key}") in self.results:
             columns.append(self.results[key])
+        columns = columns or [self.results[f"mean_{part}_{self.key}"]]
         return np.column_stack(columns).astype(np.float64)
+
+    @cached_property
+    def tested(self) -> FoldScores:
+        """The scores on the test folds, of which the finalists must have some left."""
+        scores = FoldScores.of(self.folds(), self._rounds)
+        scores.require_some(self.name, self.finalists[0])
+        return scores
+
+    @property
+    def trained(self) -> FoldScores | None:
+        """The scores on the training folds, if the search kept them."""
+        if f"mean_train_{self.key}" not in self.results:
+            return None
+        return FoldScores.of(self.folds("train"), self._rounds)
+
+    @property
+    def means(self) -> Floats:
+        """Each candidate's mean score over the folds that count."""
+        return self.tested.means
+
+    @property
+    def _n_candidates(self) -> int:
+        return len(self.results[f"mean_test_{self.key}"])
 
     @property
     def _rounds(self) -> Ints:
         """Each candidate's round in a halving search. Any other search has one."""
-        return np.asarray(self.results.get("iter", [0] * len(self.means)))
+        return np.asarray(self.results.get("iter", [0] * self._n_candidates))
 
     @property
     def finalists(self) -> Ints:
         """The candidates that can be compared: in a halving search, those of the last round."""
         return np.flatnonzero(self._rounds == self._rounds.max())
 
+    @property
+    def settings(self) -> list[dict[str, Any]]:
+        """Each candidate's parameters. Those of `RFECV` differ in their number of features."""
+        if "n_features" in self.results:
+            return [{"n_features": int(count)} for count in self.results["n_features"]]
+        return list(self.results.get("params", [{}] * self._n_candidates))
+
     def parameters(self) -> pd.DataFrame:
         """Tabulate the candidates' parameters."""
         import pandas as pd
 
-        candidates = self.results["params"]
+        candidates = self.settings
         names = dict.fromkeys(name for candidate in candidates for name in candidate)
         # Built column by column, so that None stays None and whole numbers stay whole.
         columns = {
@@ -180,10 +177,6 @@ class SearchScores:
         numeric = [name for name, column in columns.items() if all(map(is_number, column))]
         return table.assign(**{name: pd.to_numeric(table[name]) for name in numeric})
 
-    def summary(self) -> tuple[Floats, Floats]:
-        """Return each candidate's mean and standard deviation, in the metric's own sign."""
-        return mean_and_spread(self.name.restore(self.folds()))
-
     def ranked(self) -> Ints:
         """Order the candidates from best to worst, with later rounds first and failures last."""
         means = np.where(np.isfinite(self.means), self.means, -np.inf)
@@ -191,10 +184,34 @@ class SearchScores:
 
     def best(self) -> int:
         """Return the index of the best candidate that has a finite score."""
-        finite = self.finalists[np.isfinite(self.means[self.finalists])]
-        if not len(finite):
+        best = int(self.ranked()[0])
+        if not np.isfinite(self.means[best]):
+            what = "score" if self.key == "score" else f"{self.key} score"
             raise ValueError(
-                f"No candidate has a finite {self.key} score, so none is best. "
+                f"No candidate has a finite {what}, so none is best. "
                 "Pass error_score='raise' to see a failure's cause, and read the warnings."
             )
-        return int(finite[self.means[finite].argmax()])
+        return best
+
+
+def results_of(search: Estimator) -> Mapping[str, Any]:
+    """Return a fitted search's `cv_results_`."""
+    results = getattr(search, "cv_results_", None)
+    if not isinstance(results, Mapping):
+        raise ValueError(
+            f"Expected a fitted search with a dict of cv_results_, got {type(search).__name__}."
+        )
+    if hasattr(search, "trials_"):  # Optuna keeps the parameters apart
+        return {**results, "params": [trial.params for trial in search.trials_]}
+    return results
+
+
+def warn_if_rule_was_ignored(search: Estimator, stacklevel: int) -> None:
+    """Say that a halving search took no notice of its refit rule."""
+    if hasattr(search, "n_resources_") and callable(search.refit):
+        warnings.warn(
+            f"{type(search).__name__} ignores a callable refit, so it has refitted the best mean "
+            "of its last round. The candidate that your rule would choose is "
+            "search.refit(search.cv_results_).",
+            stacklevel=stacklevel + 1,
+        )

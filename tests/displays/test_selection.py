@@ -66,6 +66,35 @@ def test_other_candidates_are_listed_from_the_best():
     assert "1 without a finite score" in legend_of(display)
 
 
+FOREST = "RandomForestClassifier(criterion='{}', max_depth={}, n_estimators=200, random_state=0)"
+
+
+@pytest.mark.parametrize(
+    ("settings", "telling"),
+    [
+        ([FOREST.format(*one) for one in [("gini", 3), ("gini", 5), ("entropy", 3)]], "5"),
+        ([f"scorecard_retail_mortgages_{year}_final_validated_run" for year in (23, 24)], "24"),
+        (["x" * 40 + letter + "x" * 40 for letter in "ab"], "b"),
+        (["a long name that goes on and on" + end for end in ("", " and on")], "on and on"),
+        ([0.12341, 0.12342, "auto"], "0.12342"),
+    ],
+)
+def test_names_keep_the_part_in_which_they_differ(settings, telling):
+    scores = [np.array([-place]) for place in range(len(settings))]
+    display = ek.ScoreDisplay(scores=scores, params=[{"m": s} for s in settings], score_name="Fit")
+    names = [label.get_text() for label in display.plot().ax_.get_yticklabels()]
+    assert len(set(names)) == len(settings)
+    assert telling in names[1]
+    assert max(map(len, names)) <= 36
+
+
+def test_parameters_of_one_name_keep_their_steps():
+    params = [{"pca__k": n, "kmeans__k": n, "kmeans__tol": n} for n in range(3)]
+    display = ek.ScoreDisplay(scores=[np.ones(2)] * 3, params=params, score_name="Fit")
+    assert display.plot().ax_.get_ylabel() == "pca__k, kmeans__k, kmeans__tol"
+    assert display.plot(param=["pca__k", "kmeans__tol"]).ax_.get_ylabel() == "k, tol"
+
+
 def test_models_side_by_side():
     results = {"a": {"test_score": [-3, -4]}, "b": {"test_score": [-1, -2, -3]}}
     display = ek.ScoreDisplay.from_cv_results(results, "neg_mae")

@@ -85,7 +85,7 @@ def test_candidates_without_a_finite_score():
 
     hopeless = GridSearchCV(model, {"n_clusters": [1]}, **options).fit(flowers)
     for rule in (ek.refit_best(), ek.refit_one_se(simplest="n_clusters")):
-        with pytest.raises(ValueError, match="No candidate has a finite"):
+        with pytest.raises(ValueError, match="No candidate has a finite score, so"):
             rule(hopeless.cv_results_)
     with pytest.raises(ValueError, match="No candidate has a finite"):
         ek.compare_candidates(hopeless)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 from sklearn.datasets import load_diabetes
-from sklearn.linear_model import Ridge
+from sklearn.feature_selection import RFECV
+from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.model_selection import GridSearchCV, cross_validate
 
 import sk_evalkit as ek
@@ -49,3 +50,37 @@ def test_a_search_is_ranked_and_failures_show():
 def test_other_input():
     with pytest.raises(ValueError, match="fitted search"):
         ek.summarize(GridSearchCV(Ridge(), {}))
+
+
+def test_a_loss_that_can_be_negative_gets_its_sign_back():
+    table = ek.summarize({"test_neg_bic": [5.0, -1.0], "test_neg_mean_bias": [-1.0, -3.0]})
+    assert table["mean"].to_dict() == {"bic": -2, "abs_mean_bias": 2}
+
+
+def test_the_scorer_and_not_the_key_says_what_was_measured():
+    scoring = {"mae": sk.make_scorer(lambda y, guess: np.mean(y - guess), greater_is_better=False)}
+    assert ek.summarize({"test_mae": [3.0, -1.0]}, scoring=scoring).loc["mae", "mean"] == -1
+    signed = ek.summarize({"test_score": [3.0, -1.0]}, scoring=sk.make_scorer(ek.mean_bias))
+    assert signed["mean"].to_dict() == {"mean_bias": 1}
+
+
+def test_a_bare_loss_is_positive_however_it_was_stored():
+    for stored in ([2.0, 4.0], [-2.0, -4.0]):
+        assert ek.summarize({"test_rmse": stored}).loc["rmse", "mean"] == 3
+
+
+@pytest.mark.parametrize("scoring", [ek.get_scorer("neg_mae"), "neg_mean_absolute_error"])
+def test_recursive_feature_elimination(scoring):
+    selector = RFECV(Ridge(), step=3, scoring=scoring).fit(X, y)
+    table = ek.summarize(selector).set_index("param_n_features")
+    assert table.index[0] == selector.n_features_
+    assert table.loc[10, "mean"] == pytest.approx(MAE)
+    assert ek.compare_candidates(selector)["param_n_features"].tolist() == table.index.tolist()
+    assert ek.ScoreDisplay.from_search(selector).line_.get_xdata().tolist() == [1, 4, 7, 10]
+
+
+def test_estimators_with_other_results():
+    with pytest.raises(ValueError, match="dict of cv_results_, got RidgeCV"):
+        ek.summarize(RidgeCV(store_cv_results=True).fit(X, y))
+    with pytest.raises(ValueError, match=r"no test_\* scores, only \['scores'\]"):
+        ek.summarize({"scores": [1]})

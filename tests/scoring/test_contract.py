@@ -171,7 +171,7 @@ def test_ridge_cv():
     )
     assert ours.best_score_ == pytest.approx(theirs.best_score_)
     results = cross_validate(
-        Ridge(), X, y, scoring=ek.get_scorers("regression"), error_score="raise"
+        Ridge(), X, y, scoring=ek.get_scorers("regression", n_samples=len(y)), error_score="raise"
     )
     assert (results["test_adjusted_r2"] < results["test_r2"]).all()
 
