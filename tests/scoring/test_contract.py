@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn import config_context, model_selection
 from sklearn import metrics as sk
 from sklearn.datasets import load_diabetes, make_classification
@@ -153,15 +154,36 @@ def test_logistic_regression_cv(routing):
         np.testing.assert_allclose(regularisation_scores(ek.get_scorer(name), Y), expected)
 
 
-def test_logistic_regression_cv_honours_pos_label_or_says_why_not():
-    scorer = ek.get_scorer("average_precision", pos_label="bad")
-    try:
-        scores = regularisation_scores(scorer, Y)
-    except ValueError:
-        with pytest.raises(ValueError, match="LogisticRegressionCV recode"):
-            regularisation_scores(scorer, Y)
+@pytest.mark.parametrize("labels", [("bad", "good"), (1, 2), (-1, 0), (0, 1), (-2, -1)], ids=str)
+@pytest.mark.parametrize("name", ["average_precision", "recall"])
+def test_logistic_regression_cv_honours_pos_label_or_says_why_not(name, labels):
+    scorer, y = ek.get_scorer(name, pos_label=labels[0]), np.array(labels)[1 - CODES]
+    if sklearn.__version__.startswith(("1.8.", "1.9.")):  # these keep the labels
+        expected = regularisation_scores(name, CODES)
+        np.testing.assert_allclose(regularisation_scores(scorer, y), expected)
     else:
-        np.testing.assert_allclose(scores, regularisation_scores("average_precision", CODES))
+        with pytest.raises(ValueError, match="LogisticRegressionCV recode"):
+            regularisation_scores(scorer, y)
+
+
+def test_logistic_regression_cv_with_labels_that_need_no_translation():
+    scores = regularisation_scores(ek.get_scorer("recall", pos_label=True), CODES == 1)
+    np.testing.assert_allclose(scores, regularisation_scores("recall", CODES))
+
+
+def test_logistic_regression_cv_does_not_take_a_code_for_one_of_three_labels():
+    scorer, y = ek.get_scorer("recall_macro", labels=[1, 2]), 1 + CODES + (X[:, 0] > 0)
+    if not sklearn.__version__.startswith(("1.8.", "1.9.")):
+        with pytest.raises(ValueError, match="LogisticRegressionCV recode"):
+            regularisation_scores(scorer, y)
+    assert 0 < scorer(LogisticRegression().fit(X, y), X, y) < 1
+
+
+def test_a_model_with_coefficients_set_by_hand_takes_pos_label():
+    model = LogisticRegression()
+    model.coef_, model.intercept_, model.classes_ = np.ones((1, 4)), np.zeros(1), np.arange(2)
+    expected = sk.recall_score(CODES, X.sum(axis=1) > 0, pos_label=0)
+    assert ek.get_scorer("recall", pos_label=0)(model, X, CODES) == expected
 
 
 def test_ridge_cv():
