@@ -77,6 +77,19 @@ class Keys:
         columns = [level.index() for level in self.levels]
         return columns[0] if len(columns) == 1 else pd.MultiIndex.from_arrays(columns)
 
+    def label(self, code: int) -> str:
+        """Write a key for a reader."""
+        key = self.index[code]
+        return " / ".join(map(write_key, key)) if len(self.levels) > 1 else write_key(key)
+
+    def describe(self, code: int) -> str:
+        """Write a key with the names of its columns, as in "region = north, year = 2024"."""
+        parts = self.index[code] if len(self.levels) > 1 else [self.index[code]]
+        return ", ".join(
+            write_key(part) if level.name is None else f"{level.name} = {write_key(part)}"
+            for level, part in zip(self.levels, parts, strict=True)
+        )
+
     def take(self, rows: Array | slice) -> Keys:
         """Keep some rows, and only the keys that they hold."""
         present, codes = renumber(self.codes[rows], self.n_keys)
@@ -115,6 +128,19 @@ def as_segments(by: Any, n_rows: int) -> Keys:
             "be one row. Bin amounts with pandas.qcut, and times with .dt.to_period('M')."
         )
     return keys
+
+
+def write_key(key: Any) -> str:
+    """Write one column's key, without the zeros that its type would add."""
+    import pandas as pd
+
+    if pd.api.types.is_scalar(key) and pd.isna(key):
+        return "(missing)"
+    if isinstance(key, pd.Timestamp) and key == key.normalize():
+        return str(key.date())
+    if isinstance(key, pd.Interval):
+        return f"{str(key)[0]}{write_key(key.left)}, {write_key(key.right)}{str(key)[-1]}"
+    return str(key).removesuffix(".0") if isinstance(key, float) else str(key)
 
 
 def renumber(codes: Array, size: int) -> tuple[Ints, Ints]:

@@ -22,7 +22,7 @@ from sk_evalkit._statistics.base import BLOCK_SIZE, Additive, RowWeighted, one_h
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._statistics.row_sums import RowSums
 from sk_evalkit._statistics.segmented_ranking import ranking_batches
-from sk_evalkit._typing import Array, Bools, Floats, Ints, Value
+from sk_evalkit._typing import Array, Bools, Floats, Ints, Label, Value
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.arrays import counted_rows
 from sk_evalkit._validation.keys import renumber
@@ -84,6 +84,15 @@ class Split:
         sums = self.sizes if values is None else np.bincount(self.codes, values)
         return sums.astype(np.float64, copy=False)
 
+    def weight_of(self, label: Label) -> Array:
+        """Count, or weigh, each segment's rows of one of two classes."""
+        truth = self.predictions.truth
+        if self.predictions.weights is not None or self.class_sizes is None:
+            return self.total(truth.mask(label))
+        if label not in truth.classes:
+            return np.zeros_like(self.sizes)
+        return np.asarray(self.class_sizes[truth.classes.index(label)])
+
     @cached_property
     def varies(self) -> Bools:
         """Whether each segment holds more than one class or true value."""
@@ -110,6 +119,10 @@ class Split:
         sizes = np.atleast_1d(self.sizes[segments])
         offsets = (starts[segments] - (sizes.cumsum() - sizes)).repeat(sizes)
         return self.predictions.take(order.take(offsets + np.arange(len(offsets))))
+
+    def parts(self, segments: Ints) -> list[Predictions]:
+        """Take the rows of each of some segments."""
+        return [self.part(segment) for segment in segments]
 
     def values(self, metrics: Sequence[Metric]) -> Floats:
         """Evaluate each metric on each segment."""

@@ -1,5 +1,8 @@
 """Metrics by segment, beside a hand-written polars query."""
 
+import warnings
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -33,3 +36,28 @@ def polars_query(frame):
         .sort("by")
     )
     return query.collect().drop("by").to_numpy()
+
+
+def cases():
+    for n_segments, target in (10, 2), (1000, 2), (50_000, 3):
+        y, proba, by = scored(1_000_000, n_segments)
+        frame = pl.DataFrame({"y": y, "p": proba, "by": by})
+        yield Case(
+            f"AUC, KS and log loss, 1M rows in {n_segments:,} segments",
+            partial(our_table, y, proba, by),
+            {"polars": partial(polars_query, frame)},
+            target,
+            memory_limit=5 * frame.estimated_size(),
+        )
+    y, proba, by = scored(1_000_000, 1000)
+    frame = pl.DataFrame({"y": y, "p": proba, "by": np.char.add("shop ", by.astype(str))})
+    yield Case(
+        "AUC, KS and log loss, 1M rows of polars in 1,000 segments of text",
+        partial(our_table, *frame.get_columns()),
+        {"polars": partial(polars_query, frame)},
+    )
+
+
+def our_table(y, proba, by):
+    with warnings.catch_warnings(action="ignore"):  # some small segments hold one class
+        return ek.metric_table(METRICS, y, proba, by=by)[METRICS].to_numpy()

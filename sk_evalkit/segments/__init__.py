@@ -1,0 +1,1 @@
+"""Metrics by segment: the table, and the search for weak segments."""

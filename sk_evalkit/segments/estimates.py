@@ -1,0 +1,93 @@
+"""Intervals for each segment, and tests between estimates from separate rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from sk_evalkit._parallel import run_tasks
+from sk_evalkit._predictions import Predictions
+from sk_evalkit._registry import Metric
+from sk_evalkit._typing import Floats, Value
+from sk_evalkit.inference.intervals import intervals
+from sk_evalkit.inference.resampling import Resampling
+from sk_evalkit.metrics._by_segment import Split
+
+# Tests read their standard errors off intervals at this level, whatever level a table shows.
+TEST_CONFIDENCE = 0.95
+
+
+def bounds_of(metrics: Sequence[Metric], resampling: Resampling, rows: Predictions) -> Floats:
+    """Give shape (2, metrics): each one's lower and upper bound, or NaN on too few rows."""
+    from sk_evalkit.inference.study import Study, TooLittleData
+
+    out = []
+    for m in metrics:
+        m = m.complete(rows)
+        a, b, _ = rows.arguments(rows.first_of(m.outputs), m.column_label(rows.classes))
+        try:
+            (one,) = intervals(
+                Study(
+                    [m.but(options={**m.options, **m.per_row_options(rows)})],
+                    a,
+                    {"y": getattr(b, "values", b)},
+                    rows.weights,
+                    rows.groups,
+                ),
+                resampling,
+            )
+            out.append((one.low, one.high))
+        except TooLittleData:
+            out.append((np.nan, np.nan))
+    return np.array(out).T
+
+
+def bounds_by_segment(
+    metrics: Sequence[Metric], split: Split, values: Floats, resampling: Resampling
+) -> Floats:
+    """Give shape (2, metrics, segments), with NaN where there is no value or too few rows."""
+    bounds = np.full((2, *values.shape), np.nan)
+    segments = np.flatnonzero(~np.isnan(values).all(axis=0))
+    bound = partial(bounds_of, metrics, replace(resampling, progress=False, n_jobs=None))
+    found = run_tasks(
+        bound,
+        split.parts(segments),
+        n_jobs=resampling.n_jobs,
+        progress=resampling.progress,
+        description="Segments",
+    )
+    for segment, own in zip(segments, found, strict=True):
+        bounds[..., segment] = own
+    return np.where(np.isnan(values), np.nan, bounds)
+
+
+def unpaired_p_value(
+    first: Value, first_bounds: Floats, second: Value, second_bounds: Floats
+) -> Value:
+    """Test, two-sided, whether two estimates differ, given their bounds at `TEST_CONFIDENCE`.
+
+    Each one's error is read off the side of its interval that faces the other, as in Newcombe's
+    interval for a difference. Skew, and the few events behind a rate of 0 or 1, carry over.
+    """
+    (low, high), (other_low, other_high) = first_bounds, second_bounds
+    reach = np.where(
+        first > second,
+        np.hypot(first - low, other_high - second),
+        np.hypot(high - first, second - other_low),
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # Intervals of no width show that the rows are too few, not that a difference is certain.
+        reaches = np.where((reach == 0) & (first != second), np.nan, abs(first - second) / reach)
+    reaches = np.where((first == second) & (reach == 0), 0, reaches)
+    return 2 * special.ndtr(reaches * special.ndtri((1 - TEST_CONFIDENCE) / 2))
+
+
+def holm(p_values: Floats, n_tests: int) -> Floats:
+    """Adjust the smallest p-values of `n_tests` for their number. NaN stays."""
+    order, adjusted = p_values.argsort(), np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * (n_tests - np.arange(len(order))))
+    return np.minimum(adjusted, 1)
