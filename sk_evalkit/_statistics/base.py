@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from sk_evalkit._typing import Array, Floats, Ints
+from sk_evalkit._typing import Array, Batched, Floats, Ints
 
 Response = Literal["labels", "scores", "probabilities", "values", "clusters"]
 
@@ -42,12 +42,21 @@ class Additive(Statistic):
     call evaluates many resamples.
     """
 
+    lasting: ClassVar[tuple[str, ...]] = ()
+    """The attributes that hold for every resample. It gets no others, and so no stale rows."""
+
+    def without_rows(self) -> Self:
+        """Start a resample, to which `with_totals` adds the totals."""
+        other = object.__new__(type(self))
+        vars(other).update({name: getattr(self, name) for name in self.lasting})
+        return other
+
     @abstractmethod
     def contributions(self) -> Any:
         """Return the (counted rows, totals) matrix, dense or sparse, that sums to the totals."""
 
     @abstractmethod
-    def with_totals(self, totals: Floats) -> Self:
+    def with_totals(self, totals: Batched) -> Self:
         """Return the statistic for other totals, of shape (totals,) or (totals, batch)."""
 
 
@@ -64,7 +73,7 @@ class RowWeighted(Additive):
         """Keep every row apart."""
         return one_hot(np.arange(self.n_rows), self.n_rows, self.weights)
 
-    def with_totals(self, totals: Floats) -> Self:
+    def with_totals(self, totals: Batched) -> Self:
         """Return the same rows with other weights."""
         other = copy(self)
         other.weights = totals

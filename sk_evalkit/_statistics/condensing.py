@@ -1,7 +1,8 @@
 """Spare the sort of rows whose order does not matter.
 
 The gain at a cut depends on the order of the rows near it, and otherwise only on how much weight
-lies above. A histogram finds those few rows and sums up the rest.
+lies above. A histogram finds those few rows and sums up the rest. Nor does the order of
+tied rows matter, which a hash table adds up.
 """
 
 from __future__ import annotations
@@ -9,10 +10,13 @@ from __future__ import annotations
 import numpy as np
 
 from sk_evalkit._statistics.base import blocks
-from sk_evalkit._typing import Bools, Floats, Value
+from sk_evalkit._typing import Bools, Floats, Ints, Value
 
 _N_BUCKETS = 2048
 _WORTHWHILE_ROWS = 50_000
+_HASH_BITS = 16
+# 2**64 over the golden ratio: the top bits of a product with it depend on all bits of the factor.
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def condense(
@@ -57,3 +61,45 @@ def condense(
         np.concatenate([scores[few], host[kept].repeat(2)]),
         np.concatenate([np.ones(len(few)) if weights is None else weights[few], rest]),
     )
+
+
+def merge_ties(
+    is_positive: Bools, scores: Floats, weights: Floats | None
+) -> tuple[Bools, Floats, Floats] | None:
+    """Return one heavy row for each common score and class, and the other rows as they are.
+
+    Returns None unless a few thousand scores make up nearly all rows.
+    """
+    if len(scores) < _WORTHWHILE_ROWS:
+        return None
+    sample = scores[:: len(scores) // 4000]
+    common = np.full(2**_HASH_BITS, np.nan)
+    common[_slots(sample)] = sample
+    # The rows midway between the sampled ones tell how many the table would miss.
+    neighbours = scores[len(scores) // 8000 :: len(scores) // 4000]
+    if np.mean(common.take(_slots(neighbours)) != neighbours) > 0.2:
+        return None
+
+    cells = np.empty(len(scores), dtype=np.intp)
+    is_rare = np.empty(len(scores), dtype=bool)
+    for rows in blocks(len(scores)):
+        slots = _slots(scores[rows])
+        np.not_equal(common.take(slots), scores[rows], out=is_rare[rows])
+        np.add(slots + slots, is_positive[rows], out=cells[rows])
+    rare = np.flatnonzero(is_rare)
+    if len(rare) > len(scores) / 2:
+        return None
+    cells[rare] = 2 * len(common)  # a cell past the table, which is then cut off
+    totals = np.bincount(cells, weights)[: 2 * len(common)]
+    held = np.flatnonzero(totals)
+    return (
+        np.concatenate([held % 2 == 1, is_positive[rare]]),
+        np.concatenate([common[held // 2], scores[rare]]),
+        np.concatenate([totals[held], np.ones(len(rare)) if weights is None else weights[rare]]),
+    )
+
+
+def _slots(scores: Floats) -> Ints:
+    slots = scores.view(np.uint64) * _SCATTER
+    slots >>= np.uint64(64 - _HASH_BITS)
+    return slots.view(np.int64)

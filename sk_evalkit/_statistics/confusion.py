@@ -19,7 +19,9 @@ from sk_evalkit._validation.labels import (
     as_class_list,
     as_classes,
     check_one_kind,
+    in_order,
     merge_classes,
+    show_classes,
 )
 
 
@@ -46,6 +48,8 @@ class Confusion(Additive):
     model_classes: Sequence[Any] = ()
     """Classes that exist although these rows may lack them."""
     rows: tuple[Labels, Labels, Floats | None] | None = None
+    order: Sequence[Any] = ()
+    """The declared order of the classes, which `classes` then follows."""
 
     @classmethod
     def read(
@@ -59,6 +63,8 @@ class Confusion(Additive):
             rows = counted_rows(weights)
             true, predicted, weights = true.take(rows), predicted.take(rows), weights[rows]
         classes = merge_classes("y_true and y_pred", true.classes, predicted.classes)
+        order = true.order or predicted.order
+        classes = in_order(classes, order)
         true_codes, predicted_codes, totals = _count_pairs(true, predicted, weights)
         return cls(
             classes,
@@ -67,6 +73,7 @@ class Confusion(Additive):
             totals.astype(np.float64, copy=False),
             model_classes,
             rows=(true, predicted, weights),
+            order=order,
         )
 
     @classmethod
@@ -171,21 +178,34 @@ class Confusion(Additive):
         kept = (true >= 0) & (predicted >= 0)
         return Confusion(labels, true[kept], predicted[kept], self.totals[kept])
 
+    def grades(self) -> Floats:
+        """Place each class on a scale of all classes, also those that these rows lack."""
+        scale = self.order or self.classes
+        if self.model_classes and not self.order:
+            scale = merge_classes("y_true and the estimator", self.classes, self.model_classes)
+        places = Labels(self.classes, self.true).positions_in(list(scale))
+        if places.min() < 0:
+            raise ValueError(
+                f"The class {self.classes[places.argmin()]!r} is not among the ordered categories "
+                f"{show_classes(scale)}. Pass labels= with all classes in their order."
+            )
+        return places.astype(np.float64)
+
     def matrix(self) -> Floats:
         """Return the square table, with the true classes as rows."""
-        size = self.square_size()
+        self.check_square()
+        size = len(self.classes)
         cells = np.bincount(self.true * size + self.predicted, self.totals, minlength=size**2)
         return cells.reshape(size, size).astype(np.float64, copy=False)
 
-    def square_size(self) -> int:
-        """Return the number of classes, if a table of every pair of them fits in memory."""
+    def check_square(self) -> None:
+        """Refuse classes so many that a table of every pair of them would not fit in memory."""
         size = len(self.classes)
         if size > MAX_CLASSES:
             raise ValueError(
                 f"A confusion matrix of {size:,} classes would take {8e-9 * size**2:,.1f} GB. "
                 f"The limit is {MAX_CLASSES:,} classes: are these labels row ids or amounts?"
             )
-        return size
 
     def contributions(self) -> Any:
         """Merge the rows of each cell."""

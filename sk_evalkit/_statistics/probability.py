@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.sparse import hstack
 
 from sk_evalkit._statistics.base import Additive, one_hot
 from sk_evalkit._statistics.row_sums import RowSums
+from sk_evalkit._statistics.sorting import SortedScores, even_cuts, group_bounds, running_total
 from sk_evalkit._typing import Array, Bools, Floats, Ints, Label
 from sk_evalkit._validation.scores import ClassScores, read_class_scores
 
@@ -50,10 +51,11 @@ class Probability(RowSums):
 
     response = "probabilities"
     options = ("pos_label", "labels")
+    lasting = (*RowSums.lasting, "is_bare", "n_classes")
 
     def __init__(self, outcome: Array, proba: Floats, weights: Floats | None) -> None:
         super().__init__(weights, y_true=outcome, y_proba=proba)
-        self.proba = proba
+        self.is_bare = proba.ndim == 1
         self.n_classes = max(proba[:1].size, 2)
 
     @classmethod
@@ -67,6 +69,7 @@ class Probability(RowSums):
     ) -> Probability:
         """Check the probabilities and find each row's outcome."""
         data = _read_probabilities(y_true, y_proba, sample_weight, labels)
+        data.check_pos_label(pos_label)
         if len(data.classes) <= 2:
             is_positive, proba = _positive_column(data, pos_label)
             if data.scores.ndim == 1:
@@ -74,12 +77,12 @@ class Probability(RowSums):
         return cls(data.true_columns(), data.scores, data.weights)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Calibration(Additive):
-    """By how much outcomes exceed their probabilities, in equal-width bins of probability."""
+    """By how much outcomes exceed their probabilities, in bins of probability."""
 
     response = "probabilities"
-    options = ("pos_label", "labels", "n_bins")
+    options = ("pos_label", "labels", "n_bins", "strategy")
 
     totals: Floats
     """The weighted excess in each bin, and then the weight of all rows."""
@@ -96,9 +99,11 @@ class Calibration(Additive):
         pos_label: Label | None = None,
         labels: Any = None,
         n_bins: int = 10,
+        strategy: str = "uniform",
     ) -> Calibration:
         """Bin the positive class's probability or, with more classes, the greatest one."""
         data = _read_probabilities(y_true, y_proba, sample_weight, labels)
+        data.check_pos_label(pos_label)
         happened: Array
         if len(data.classes) <= 2:
             happened, proba = _positive_column(data, pos_label)
@@ -107,8 +112,11 @@ class Calibration(Additive):
             is_top = data.scores == proba[:, None]
             # Classes that tie for the top share the credit.
             happened = is_top[np.arange(len(proba)), data.true_columns()] / is_top.sum(axis=1)
-        # Bins are closed on the right, even where 0.07 * 100 rounds to above 7.
-        bins = (proba * (n_bins * (1 - 2e-15))).astype(np.intp)
+        if strategy == "quantile":
+            bins = _bins_of_equal_weight(proba, data.weights, n_bins)
+        else:
+            # Bins are closed on the right, even where 0.07 * 100 rounds to above 7.
+            bins = (proba * (n_bins * (1 - 2e-15))).astype(np.intp)
         excess = happened - proba
         weights = np.broadcast_to(1.0, len(bins)) if data.weights is None else data.weights
         excess *= weights
@@ -126,4 +134,15 @@ class Calibration(Additive):
 
     def with_totals(self, totals: Floats) -> Self:
         """Return the same bins with other totals."""
-        return replace(self, totals=totals)
+        other = self.without_rows()
+        other.totals = totals
+        return other
+
+
+def _bins_of_equal_weight(proba: Floats, weights: Floats | None, n_bins: int) -> Ints:
+    """Number the bins from the lowest probabilities up, keeping ties whole."""
+    ordered = SortedScores(-proba)
+    bounds = group_bounds(ordered.is_last)
+    below = bounds if weights is None else running_total(weights.take(ordered.order))[bounds]
+    starts = bounds[even_cuts(below.astype(np.float64), n_bins)]
+    return proba.take(ordered.order[starts]).searchsorted(proba, side="right")

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from sk_evalkit._statistics.base import blocks
+from sk_evalkit._statistics.condensing import merge_ties
 from sk_evalkit._statistics.sorting import SortedFlags, SortedScores, group_bounds, running_total
 from sk_evalkit._typing import Bools, Floats, Ints
 
@@ -60,10 +61,18 @@ class RankedRows:
         """The order of the rows."""
         return SortedScores(self.scores)
 
+    @cached_property
+    def _merged(self) -> RankedRows | None:
+        """Few heavy rows with the same curve, if ties are many and nothing is sorted yet."""
+        if self._pattern is not None or "by_score" in vars(self):
+            return None
+        few = merge_ties(self.is_positive, self.scores, self.weights)
+        return None if few is None else RankedRows(*few, self._bounds)
+
     def _sort(self) -> SortedFlags | SortedScores:
         """Sort the scores, with their row numbers only if something needs them."""
         if self.weights is None and "by_score" not in vars(self):
-            with suppress(FloatingPointError):
+            with suppress(FloatingPointError):  # scores too far apart to carry a flag
                 flagged = SortedFlags(self.scores, self.is_positive, self._bounds)
                 self._pattern = flagged.flags, flagged.is_last
                 return flagged
@@ -82,6 +91,7 @@ class RankedRows:
         """Turn counts of a class's top rows into their weight, in place."""
         totals = None
         if self.weights is not None:
+            # totals[k] becomes the weight of the class's top k rows.
             flags, order = self.pattern()[0], self.by_score.order
             totals, filled = np.zeros(row_counts[0][-1] + 1), 1
             for rows in blocks(len(order)):
@@ -89,6 +99,8 @@ class RankedRows:
                 totals[filled : filled + len(members)] = self.weights.take(members)
                 filled += len(members)
             totals.cumsum(out=totals)
+        # Fresh memory is slow, so each float64 weight overwrites the int64 count that it replaces.
+        # A block's counts are read before its weights are written, and never again.
         weighed = [counts.astype(np.int64, copy=False).view(np.float64) for counts in row_counts]
         for rows in blocks(len(row_counts[0])):
             for counts, weights in zip(row_counts, weighed, strict=True):
@@ -121,19 +133,25 @@ class RankedRows:
     @cached_property
     def cuts(self) -> Cuts:
         """The weight selected at every distinct score."""
+        if self._merged is not None:
+            return self._merged.cuts
         sorted_scores = self._sort()
         thresholds = sorted_scores.scores_at(group_bounds(sorted_scores.is_last) - 1)
+        # The first cut selects nobody, and looked up place -1.
         thresholds[0] = np.inf
-        del sorted_scores
+        del sorted_scores  # its memory serves the counts
         positives, negatives = self._count_groups()
         return Cuts(thresholds, *self._weigh(True, positives), *self._weigh(False, negatives))
 
     @cached_property
     def steps(self) -> Steps:
         """The steps of the ROC curve, which are all that a ranking metric needs."""
+        if self._merged is not None:
+            return self._merged.steps
         flags, is_last = self.pattern()
         if np.count_nonzero(is_last) == len(is_last):
             # Without ties, a positive's place tells how many negatives lie above it.
+            # A positive added below all rows gives the closing step, and is then uncounted.
             (negatives,) = np.concatenate([flags, [True]]).nonzero()
             positives = np.arange(len(negatives) + 1)
             negatives -= positives[:-1]
@@ -141,6 +159,8 @@ class RankedRows:
             (fp,) = self._weigh(False, negatives)
             fp_above = fp
         else:
+            # Of each group with a positive: the positives above it, the negatives down to its
+            # end, and those above it. The totals close the curve.
             parts = []
             for found, passed in self._groups():
                 (groups,) = (found[1:] > found[:-1]).nonzero()
@@ -160,6 +180,8 @@ class RankedRows:
         is_step = positives[1:] > positives[:-1]
         n_steps = np.count_nonzero(is_step) + 1
         step = running_total(is_step)[:-1].astype(np.intp, copy=False)
+        # Cells lie in three runs of n_steps. A group with a positive moves one run on, and its
+        # positives another.
         sorted_cells = step + n_steps * is_step
         if not is_last.all():
             sorted_cells = sorted_cells.repeat(np.diff(positives + negatives))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from functools import cached_property
 from typing import Any, Self
 
@@ -23,6 +22,7 @@ class Ranking(RankedRows, Additive):
 
     response = "scores"
     options = ("pos_label", "labels", "positive_scores")
+    lasting = ("positive_class", "scale")
 
     def __init__(
         self,
@@ -49,6 +49,7 @@ class Ranking(RankedRows, Additive):
     ) -> Ranking | ClassRankings:
         """Rank the rows for the positive class, or for each of several classes."""
         data = read_class_scores(y_true, y_score, sample_weight, labels, "y_score", positive_scores)
+        data.check_pos_label(pos_label)
         return ClassRankings(data) if len(data.classes) > 2 else cls.of(data, pos_label)
 
     @classmethod
@@ -75,7 +76,7 @@ class Ranking(RankedRows, Additive):
 
     def near(self, fractions: Value) -> Ranking:
         """Return a ranking that is cheaper to sort, and the same around these shares of weight."""
-        if self._pattern is not None or "steps" in vars(self):
+        if "steps" in vars(self) or self._pattern is not None:
             return self
         few = condense(self.is_positive, self.scores, self.weights, fractions)
         return self if few is None else Ranking(*few, self.positive_class, self._bounds, self.scale)
@@ -149,7 +150,7 @@ class Ranking(RankedRows, Additive):
         """Return the same steps with other weights in their cells."""
         above, tied, positives = np.split(totals, 3)
         fp = np.cumsum(above + tied, axis=0)
-        other = copy(self)
+        other = self.without_rows()
         other.steps = Steps(positives, np.cumsum(positives, axis=0), fp, fp - tied)
         return other
 

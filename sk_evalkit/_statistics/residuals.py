@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from sk_evalkit._statistics.base import RowWeighted
-from sk_evalkit._statistics.row_sums import RowSums, Squared, Term
+from sk_evalkit._statistics.base import RowWeighted, dot
+from sk_evalkit._statistics.row_sums import RowSums
 from sk_evalkit._statistics.sorting import SortedScores
-from sk_evalkit._typing import Array, Floats, Value
+from sk_evalkit._statistics.terms import Squared, Term, by_value
+from sk_evalkit._typing import Array, Batched, Floats, Value
 from sk_evalkit._validation.arrays import (
     as_numbers,
     as_weights,
@@ -21,8 +23,25 @@ from sk_evalkit._validation.arrays import (
 )
 
 
-def _target(true: Floats, predicted: Floats) -> Floats:
+def target(true: Floats, predicted: Floats) -> Floats:
+    """Give each row's true value."""
     return true
+
+
+def error(true: Floats, predicted: Floats) -> Floats:
+    """Give by how much each row's prediction is too high."""
+    return predicted - true
+
+
+@dataclass(frozen=True, eq=False)
+class _Deviation:
+    """The distance of a term from a value near its mean."""
+
+    term: Term
+    centre: Floats
+
+    def __call__(self, true: Floats, predicted: Floats) -> Floats:
+        return self.term(true, predicted) - self.centre
 
 
 class Residuals(RowSums):
@@ -30,18 +49,19 @@ class Residuals(RowSums):
 
     response = "values"
 
-    def _rows(self, rows: slice) -> list[Array]:
+    def rows(self, rows: slice) -> list[Array]:
+        """Widen a block at a time, so that narrow input needs no full copy."""
         return [column[rows].astype(np.float64, copy=False) for column in self.columns.values()]
 
     @cached_property
     def true(self) -> Floats:
         """The true values, all in float64."""
-        return self.columns["y_true"].astype(np.float64, copy=False)
+        return np.asarray(self.columns["y_true"], dtype=np.float64)
 
     @cached_property
     def predicted(self) -> Floats:
         """The predicted values, all in float64."""
-        return self.columns["y_pred"].astype(np.float64, copy=False)
+        return np.asarray(self.columns["y_pred"], dtype=np.float64)
 
     @classmethod
     def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Residuals:
@@ -57,31 +77,43 @@ class Residuals(RowSums):
         true, predicted, weights = keep_counted(weights, y_true=true, y_pred=predicted)
         return cls(weights, y_true=true, y_pred=predicted)
 
-    @cached_property
+    @property
     def lowest(self) -> tuple[float, float]:
         """The smallest true and the smallest predicted value."""
-        return finite_range(self.true, "y_true")[0], finite_range(self.predicted, "y_pred")[0]
+        return self.fact(_lowest)
 
-    @cached_property
-    def _deviations(self) -> tuple[Term, Term]:
-        """The terms for a true value's distance from the mean, and for its square."""
-        centre = mean = self.mean(_target)
-        if np.count_nonzero(self.columns["y_true"][0] == self.columns["y_true"][-1]):
-            # The mean of a constant can round away from it.
-            centre = np.clip(mean, self.true.min(axis=0), self.true.max(axis=0))
+    def variance(self, term: Term = target, beside: tuple[Term, ...] = ()) -> Batched:
+        """Return a term's variance, exactly zero for a constant.
 
-        def deviation(true: Floats, predicted: Floats) -> Floats:
-            return true - centre
+        The terms `beside` it are summed in the same pass.
+        """
+        deviation = self._deviation(term)
+        shift, square, *_ = self.sums(deviation, Squared(deviation), *beside)
+        variance = square - shift * shift / self.weight
+        return np.where(variance > 1e-12 * square, variance / self.weight, 0.0)
 
-        # Deviations sum to zero until a resample moves the mean, and they carry no offset.
-        self._sums[deviation] = 0 * self._sums.pop(_target)
-        return deviation, Squared(deviation)
+    def _deviation(self, term: Term) -> _Deviation:
+        """Measure a term from near its mean, so that an offset costs the variance no digits."""
+        key = (_Deviation, by_value(term))
+        if key not in self._facts:
+            # Of equal rows, a sample comes near enough. One heavy row could be missed.
+            step = 1 + self.n_rows // 1000 if self.weights is None else 1
+            values = term(*self.rows(slice(None, None, step)))
+            if self.weights is None:
+                centre = np.add.reduce(values) / len(values)
+            else:
+                centre = dot(self.weights, values) / self.weight
+            if np.count_nonzero(values[0] == values[-1]):
+                # The mean of a constant can round away from it.
+                centre = np.clip(centre, values.min(axis=0), values.max(axis=0))
+            self._facts[key] = _Deviation(term, centre)
+        deviation: _Deviation = self._facts[key]
+        return deviation
 
-    def variance(self) -> Floats:
-        """Return the variance of the true values, exactly zero for a constant."""
-        shift, about_centre = map(self.mean, self._deviations)
-        variance = about_centre - shift * shift
-        return variance * (variance > 1e-12 * about_centre)
+
+def _lowest(residuals: Residuals) -> tuple[float, float]:
+    true, predicted = (finite_range(column, name)[0] for name, column in residuals.columns.items())
+    return true, predicted
 
 
 class AbsoluteErrors(RowWeighted):

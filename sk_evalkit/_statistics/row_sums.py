@@ -3,87 +3,115 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from copy import copy
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Callable, Hashable
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from sk_evalkit._statistics.base import Additive, blocks, dot
-from sk_evalkit._typing import Array, Floats, Value
+from sk_evalkit._statistics.terms import Squared, Term, by_value
+from sk_evalkit._typing import Array, Batched, Floats
 from sk_evalkit._validation.arrays import raise_not_finite
 
-Term = Callable[..., Array]
-
-
-@dataclass(frozen=True, eq=False)
-class Squared:
-    """The square of a term, which can be summed without a pass to square it."""
-
-    root: Term
-
-    def __call__(self, *columns: Array) -> Array:
-        """Give the square for each row."""
-        return np.square(self.root(*columns))
+Fact = TypeVar("Fact")
 
 
 class RowSums(Additive):
     """Columns of rows, with the sum of each term that a formula has asked for.
 
-    The terms asked for so far are also the totals that a resample must provide.
+    The terms asked for so far are also the totals that a resample must provide. A term is any
+    function of the columns, and may capture options and facts, but no sum: that would differ
+    from one resample to the next.
     """
 
-    def __init__(self, weights: Floats | None, **columns: Array) -> None:
+    lasting = ("n_rows", "_facts")
+
+    def __init__(self, weights: Floats | None, **columns: Any) -> None:
         self.columns = columns
         self.weights = weights
-        self.n_rows = len(next(iter(columns.values())))
-        self.weight: Value = self.n_rows if weights is None else weights.sum()
-        self._blocks = blocks(self.n_rows, max(one.size for one in columns.values()) // self.n_rows)
-        self._sums: dict[Term, Floats] = {}
+        self.n_rows: int = next(iter(columns.values())).shape[0]
+        self.weight: Batched = np.asarray(self.n_rows if weights is None else weights.sum())[()]
+        width = max(one.size for one in columns.values()) // self.n_rows
+        self._blocks = blocks(self.n_rows, max(width, 1))
+        self._terms: dict[Hashable, Term] = {}
+        self._sums: dict[Hashable, Batched] = {}
+        self._facts: dict[Hashable, Any] = {}
 
-    def _rows(self, rows: slice) -> list[Array]:
+    @property
+    def has_rows(self) -> bool:
+        """False for a resample."""
+        return "columns" in vars(self)
+
+    def rows(self, rows: slice) -> list[Array]:
         """Return some rows of each column, as the terms take them."""
         return [column[rows] for column in self.columns.values()]
 
-    def sum(self, term: Term) -> Floats:
+    def fact(self, find: Callable[[Self], Fact]) -> Fact:
+        """Find something out from all rows, once. Resamples keep the answer."""
+        key = by_value(find)
+        if key not in self._facts:
+            self._require_rows()
+            self._facts[key] = find(self)
+        fact: Fact = self._facts[key]
+        return fact
+
+    def sum(self, term: Term) -> Batched:
         """Sum ``term(*columns)`` over the rows, giving one number per column of the term."""
-        if term not in self._sums:
-            total: Any = 0.0
-            for rows in self._blocks:
-                if self.weights is not None:
-                    total += dot(self.weights[rows], term(*self._rows(rows)))
-                elif isinstance(term, Squared):
-                    root = term.root(*self._rows(rows))
-                    total += dot(root, root)
-                else:
-                    total += np.einsum("i...->...", term(*self._rows(rows)))
-            total = np.array(total, ndmin=1)
-            # A bad row spoils the total, so clean data needs no pass of its own.
-            if not all(map(math.isfinite, total.tolist())):
-                raise_not_finite(**self.columns)
-            self._sums[term] = total
-        return self._sums[term]
+        return self.sums(term)[0]
 
-    def has_summed(self, term: Term) -> bool:
-        """Tell whether a formula has already asked for the term."""
-        return term in self._sums
-
-    def mean(self, term: Term) -> Floats:
+    def mean(self, term: Term) -> Batched:
         """Average ``term(*columns)`` over the rows."""
-        mean: Floats = self.sum(term) / self.weight
-        return mean
+        return self.sum(term) / self.weight
+
+    def sums(self, *terms: Term) -> list[Batched]:
+        """Sum several terms in one pass over the rows."""
+        keys = list(map(by_value, terms))
+        new = {key: term for key, term in zip(keys, terms, strict=True) if key not in self._sums}
+        if new:
+            self._require_rows()
+            totals: dict[Hashable, Any] = dict.fromkeys(new, 0.0)
+            for rows in self._blocks:
+                columns = self.rows(rows)
+                weights = None if self.weights is None else self.weights[rows]
+                for key, term in new.items():
+                    totals[key] += self._add_up(term, columns, weights)
+            for key, total in totals.items():
+                total = np.array(total, ndmin=1)
+                # A bad row spoils the total, so clean data needs no pass of its own.
+                if not all(map(math.isfinite, total.tolist())):
+                    raise_not_finite(**self.columns)
+                self._sums[key], self._terms[key] = total, new[key]
+        return [self._sums[key] for key in keys]
+
+    def _add_up(self, term: Term, columns: list[Array], weights: Floats | None) -> Any:
+        if weights is not None:
+            return dot(weights, term(*columns))
+        if isinstance(term, Squared):
+            root = term.root(*columns)
+            return dot(root, root)
+        return np.einsum("i...->...", term(*columns), dtype=np.float64)
+
+    def _require_rows(self) -> None:
+        if not self.has_rows:
+            raise RuntimeError(
+                "A resample holds only the sums and facts that the formula asked for on the rows. "
+                "A term that depends on a sum needs a RowWeighted statistic."
+            )
+
+    def term_values(self) -> list[Array]:
+        """Evaluate the terms asked for so far on every row, in the order of the totals."""
+        columns = self.rows(slice(None))
+        with np.errstate(all="ignore"):
+            return [term(*columns) for term in self._terms.values()]
 
     def contributions(self) -> Any:
         """Give each row's weight, and its weighted terms."""
-        with np.errstate(all="ignore"):
-            terms = [term(*self._rows(slice(None))) for term in self._sums]
-        table = np.column_stack([np.ones(self.n_rows), *terms])
+        table = np.column_stack([np.ones(self.n_rows), *self.term_values()])
         return table if self.weights is None else table * self.weights[:, None]
 
-    def with_totals(self, totals: Floats) -> Self:
+    def with_totals(self, totals: Batched) -> Self:
         """Return the statistic with other sums for the same terms."""
-        other = copy(self)
+        other = self.without_rows()
         other.weight = totals[0]
         ends = np.cumsum([len(sums) for sums in self._sums.values()])
         other._sums = dict(zip(self._sums, np.split(totals[1:], ends[:-1]), strict=True))

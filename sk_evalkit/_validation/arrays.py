@@ -13,11 +13,14 @@ def as_array(values: Any, name: str) -> Array:
     """Convert to a non-empty array of one or two dimensions; a single column becomes 1-D."""
     if isinstance(values, np.ma.MaskedArray) and values.mask.any():
         raise ValueError(f"{name} contains missing (masked) values.")
+    if not isinstance(values, np.ndarray) and _has_arrow_nulls(values):
+        raise ValueError(f"{name} contains missing (null) values.")
     try:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(
-            f"{name} has rows of unequal length; multilabel input is not supported."
+            f"{name} has rows of unequal length. Multilabel input must be a matrix of 0 and 1, "
+            "as MultiLabelBinarizer makes."
         ) from error
     if array.ndim == 0:
         raise ValueError(
@@ -29,6 +32,13 @@ def as_array(values: Any, name: str) -> Array:
     if array.size == 0:
         raise ValueError(f"{name} is empty.")
     return array[:, 0] if array.shape[1:] == (1,) else array
+
+
+def _has_arrow_nulls(values: Any) -> bool:
+    """Find the nulls of Arrow data, which NumPy can turn into some other row's value."""
+    if not type(values).__module__.startswith("pyarrow"):
+        return False
+    return any(getattr(one, "null_count", 0) for one in getattr(values, "columns", [values]))
 
 
 def as_floats(values: Any, name: str) -> Floats:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from enum import Enum
 from itertools import count
 from numbers import Real
 from typing import Any
@@ -15,6 +16,7 @@ import numpy as np
 
 from sk_evalkit._typing import Array, Bools, Label
 from sk_evalkit._validation.arrays import as_array
+from sk_evalkit._validation.categories import ordered_categories
 
 MAX_CLASSES = 10_000
 
@@ -25,6 +27,9 @@ class Labels:
 
     classes: list[Any]
     codes: Array
+    order: Sequence[Any] = field(default=(), repr=False)
+    """All categories of an ordered categorical, in their order. It sets the order of results, but
+    neither the positive class nor the columns of scores, which estimators always sort."""
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -36,10 +41,10 @@ class Labels:
 
     def take(self, rows: Array | slice) -> Labels:
         """Keep some rows, and only the classes that they hold."""
-        if isinstance(rows, slice):
+        if isinstance(rows, slice) and rows == slice(None):
             return self
         present, codes = _encode_integers(self.codes[rows])
-        return Labels([self.classes[code] for code in present], codes)
+        return Labels([self.classes[code] for code in present], codes, self.order)
 
     def positions_in(self, classes: Sequence[Label]) -> Array:
         """Give the position of each of our classes in another list, or -1."""
@@ -64,22 +69,30 @@ def as_labels(values: Any, name: str) -> Labels:
     """Encode a column of whole numbers, booleans or text, without sorting its rows."""
     if isinstance(values, Labels):
         return values
+    if graded := ordered_categories(values, name):
+        order, places = graded
+        present, codes = _encode_integers(places)
+        return replace(_sorted([order[place] for place in present], codes, name), order=order)
     array = as_array(values, name)
+    if array.dtype.kind in "SU" and isinstance(values, list | tuple):
+        # NumPy spells numbers and NaN among text as text, and an Enum member as its class's name.
+        array = as_array(np.asarray(values, dtype=object), name)
     if array.ndim > 1:
         raise ValueError(
             f"{name} must be one column of labels, got shape {array.shape}. "
-            "Multilabel, one-hot and multi-output input is not supported."
+            "Multilabel and multi-output input is not supported here."
         )
     if array.dtype.kind in "biu" and 0 <= np.bitwise_or.reduce(array) <= 1:
         return _encode_bits(array)
     if array.dtype.kind not in "iufOSUT":
         raise ValueError(f"{name} must hold numbers, booleans or text, got dtype {array.dtype}.")
-    found, codes = _encode_pair(array) or _encode_many(array, name)
-    if array.dtype.kind == "U" and "nan" in found:
-        # NumPy spells the NaN in a list of text as "nan".
-        _check_classes(set(np.asarray(values, dtype=object).flat), name)
+    return _sorted(*(_encode_pair(array) or _encode_many(array, name)), name)
+
+
+def _sorted(found: list[Any], codes: Array, name: str) -> Labels:
+    """Check the classes that were found, and renumber the rows for their sorted order."""
     found = _check_classes(found, name)
-    classes = sorted(found)
+    classes = sorted(set(found))
     if classes != found:
         codes = Labels(found, codes).positions_in(classes).take(codes)
     return Labels(classes, codes)
@@ -118,7 +131,8 @@ def _encode_many(array: Array, name: str) -> tuple[list[Any], Array]:
             codes = np.fromiter(map(table.__getitem__, array), np.intp, len(array))
         except TypeError as error:
             raise ValueError(
-                f"{name} must hold one label per row; multilabel input is not supported."
+                f"{name} must hold one label per row. Multilabel input must be a matrix of "
+                "0 and 1, as MultiLabelBinarizer makes."
             ) from error
         return list(table), codes
     if array.dtype.kind in "SU":
@@ -161,6 +175,8 @@ def _check_classes(found: Iterable[Any], name: str) -> list[Any]:
 def _check_label(label: Any, name: str) -> Any:
     if isinstance(label, np.generic):
         label = label.item()
+    if isinstance(label, Enum) and isinstance(label, int | str):
+        label = label.value
     if isinstance(label, Decimal):  # as databases return numbers
         label = int(label) if label.is_finite() and label == int(label) else float(label)
     if isinstance(label, (int, str)):
@@ -204,6 +220,14 @@ def merge_classes(names: str, *groups: Iterable[Any]) -> list[Any]:
     return sorted(classes)
 
 
+def in_order(classes: list[Any], order: Sequence[Any]) -> list[Any]:
+    """Put classes in a declared order, and those that it lacks last."""
+    if not order:
+        return classes
+    place = {label: index for index, label in enumerate(order)}
+    return sorted(classes, key=lambda label: place.get(label, len(place)))
+
+
 def complete_pair(classes: list[Any]) -> list[Any]:
     """Add the other half of {0, 1}, {-1, 1} or {False, True} to a lone class."""
     if classes in ([0], [1], [-1]):
@@ -215,6 +239,15 @@ def complete_pair(classes: list[Any]) -> list[Any]:
 def show_classes(classes: Sequence[Any]) -> str:
     """List classes for a message."""
     return repr(list(classes)) if len(classes) <= 8 else f"{list(classes[:8])!r} and more"
+
+
+def refuse_pos_label(pos_label: Label | None, classes: Sequence[Any]) -> None:
+    """Refuse a positive class that a result over all classes would ignore."""
+    if pos_label is not None:
+        raise ValueError(
+            f"pos_label={pos_label!r} needs a binary problem, but there are {len(classes)} "
+            f"classes: {show_classes(classes)}. Leave it out, or score that class against the rest."
+        )
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from numbers import Integral, Real
 from textwrap import fill
 from typing import Any
@@ -90,7 +91,7 @@ POS_LABEL = Parameter(
     "int, bool or str",
     "The positive class. It is 1 for labels {0, 1}, {-1, 1} and booleans; other labels need it "
     "whenever the result depends on the choice.",
-    lambda value: isinstance(value, Real | str | np.bool_),
+    lambda value: isinstance(value, Real | Decimal | str | np.bool_),
 )
 POSITIVE_SCORES = choice(
     ("high", "low"),

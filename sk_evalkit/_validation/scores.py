@@ -18,6 +18,7 @@ from sk_evalkit._validation.labels import (
     as_class_list,
     as_classes,
     complete_pair,
+    refuse_pos_label,
     show_classes,
 )
 from sk_evalkit._validation.scales import Scale, as_scores
@@ -41,6 +42,11 @@ class ClassScores:
     def true_columns(self) -> Array:
         """Return the column of each row's class."""
         return self.truth.positions_in(self.classes).take(self.truth.codes)
+
+    def check_pos_label(self, pos_label: Label | None) -> None:
+        """Refuse a positive class where there are too many classes to have one."""
+        if len(self.classes) > 2:
+            refuse_pos_label(pos_label, self.classes)
 
     def positive(self, pos_label: Label | None) -> tuple[PositiveClass, Floats]:
         """Return the positive class of a binary problem, and its column of scores."""

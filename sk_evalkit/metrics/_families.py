@@ -116,7 +116,12 @@ PROBABILITY = Family(
             "Halve the score, so that it lies in [0, 1]. 'auto' does so for two classes.",
             lambda value: isinstance(value, bool) or str(value) == "auto",
         ),
-        "n_bins": bin_count(1, "The number of equal-width bins, each closed on the right."),
+        "n_bins": bin_count(1, "The number of bins."),
+        "strategy": choice(
+            ("uniform", "quantile"),
+            "Bins of equal width, closed on the right, or of equal weight, with ties kept whole. "
+            "With rare positives, equal widths leave nearly all rows in one bin.",
+        ),
     },
 )
 

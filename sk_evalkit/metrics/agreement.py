@@ -22,7 +22,9 @@ AGREEMENT = LABELS.adapted(
     y2=LABELS.parameters["y_pred"],
     weights=choice(
         (None, "linear", "quadratic"),
-        "Penalise a disagreement by how far apart its classes are in the order of `labels`.",
+        "Penalise a disagreement by how far apart its classes are in the order of `labels`. "
+        "By default that is an ordered categorical's own, or else the sorted classes, which in a "
+        "scorer include the model's.",
     ),
     replace_undefined_by=Parameter(
         "float in [-1, 1] or np.nan",
@@ -161,14 +163,25 @@ def _covariance(confusion: Confusion) -> Value:
     return dot(tp, tn) - dot(fp, fn)
 
 
+def _require_two_classes(confusion: Confusion, value: Value) -> None:
+    """Blame the data for the `value` that any model gets where y_true has one class."""
+    tp, _, fn, _ = confusion.counts
+    if not np.count_nonzero((tp + fn > 0).sum(axis=0) > 1):
+        raise Undefined("y_true has only one class", "data", value)
+
+
 def _matthews(confusion: Confusion) -> Value:
     tp, fp, fn, tn = confusion.counts
     true, predicted = dot(tp + fn, tn + fp), dot(tp + fp, tn + fn)
     scale = true * np.sqrt(predicted / true)
-    return np.where(scale > 0, _covariance(confusion) / scale, 0.0).clip(-1, 1)
+    value = np.where(scale > 0, _covariance(confusion) / scale, 0.0).clip(-1, 1)
+    _require_two_classes(confusion, value)
+    return value
 
 
-@AGREEMENT.metric("matthews_corrcoef", "MCC", _matthews, range=(-1, 1), aliases=("mcc",))
+@AGREEMENT.metric(
+    "matthews_corrcoef", "MCC", _matthews, range=(-1, 1), no_skill=0, aliases=("mcc",)
+)
 def matthews_corrcoef(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
@@ -179,7 +192,8 @@ def matthews_corrcoef(
     Returns
     -------
     float
-        From -1 to 1; 0 is no skill, and is the value if either input is constant.
+        From -1 to 1; 0 is no skill, and is the value if either input is constant. A constant
+        `y_true` also warns.
 
     Examples
     --------
@@ -200,13 +214,15 @@ def _kappa(
         expected = dot(tp + fn, tn + fn)
         kappa = _covariance(confusion) / expected
     else:
-        places = np.arange(confusion.square_size(), dtype=np.float64)
+        confusion.check_square()
+        places = confusion.grades()
         penalty = np.abs(places[:, None] - places) ** (1 if weights == "linear" else 2)
         expected = dot(tp + fn, penalty @ (tp + fp))
         observed = dot(penalty[confusion.true, confusion.predicted], confusion.totals)
         kappa = 1 - observed * confusion.totals.sum(axis=0) / expected
     if not np.count_nonzero(expected):
         raise Undefined("both inputs hold one and the same class", "data", replace_undefined_by)
+    _require_two_classes(confusion, np.where(expected, 0.0, replace_undefined_by))
     return kappa
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.probability import Calibration, Probability
-from sk_evalkit._statistics.row_sums import Squared
+from sk_evalkit._statistics.terms import Squared
 from sk_evalkit._typing import Array, Floats, Label, Value
 from sk_evalkit.metrics._families import PROBABILITY
 
@@ -72,7 +72,7 @@ def _squared_misses(outcome: Array, proba: Floats) -> Value:
 
 def _brier(rows: Probability, scale_by_half: bool | str) -> Value:
     # A bare column stands for two classes that miss by the same amount.
-    total = 2 * rows.mean(_squared_miss) if rows.proba.ndim == 1 else rows.mean(_squared_misses)
+    total = 2 * rows.mean(_squared_miss) if rows.is_bare else rows.mean(_squared_misses)
     halve = rows.n_classes == 2 if scale_by_half == "auto" else scale_by_half
     return total[0] / (2 if halve else 1)
 
@@ -125,6 +125,7 @@ def expected_calibration_error(
     y_proba: ArrayLike,
     *,
     n_bins: int = 10,
+    strategy: Literal["uniform", "quantile"] = "uniform",
     pos_label: Label | None = None,
     labels: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
@@ -135,6 +136,9 @@ def expected_calibration_error(
 
     With more than two classes, each row's greatest probability is set against its being right.
     Sampling noise alone makes the value positive, the more so with few rows or many bins.
+
+    Never choose a model by this alone: one that gives every row the overall rate scores 0, and
+    beats any model that tells the rows apart. Log loss and the Brier score reward both.
 
     Returns
     -------

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,9 @@ from sk_evalkit.metrics._families import LABELS, RANKING
 
 
 def _is_price(value: Any) -> bool:
-    return np.isfinite(value) if is_number(value) else np.ndim(value) > 0
+    if is_number(value) or isinstance(value, Decimal):
+        return math.isfinite(value)
+    return np.ndim(value) > 0
 
 
 _OUTCOMES = ("true positive", "false positive", "false negative", "true negative")

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
-from sk_evalkit._statistics.residuals import AbsoluteErrors, Residuals
-from sk_evalkit._statistics.row_sums import Squared
+from sk_evalkit._statistics.residuals import AbsoluteErrors, Residuals, error
+from sk_evalkit._statistics.terms import Squared
 from sk_evalkit._typing import Floats, Value
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.options import Parameter, flag, whole_number
@@ -30,17 +30,13 @@ EXPLAINED = REGRESSION.adapted(
 )
 
 
-def _error(true: Floats, predicted: Floats) -> Floats:
-    return predicted - true
-
-
-_squared_error = Squared(_error)
+_squared_error = Squared(error)
 
 
 def absolute_error(true: Floats, predicted: Floats) -> Floats:
     """Give the size of each row's error."""
-    error = predicted - true
-    return np.abs(error, out=error)
+    errors = predicted - true
+    return np.abs(errors, out=errors)
 
 
 def _mse(residuals: Residuals, multioutput: Multioutput) -> Value:
@@ -177,7 +173,7 @@ def median_absolute_error(
 
 
 def _bias(residuals: Residuals, multioutput: Multioutput) -> Value:
-    return combine(residuals.mean(_error), multioutput)
+    return combine(residuals.mean(error), multioutput)
 
 
 @REGRESSION.metric("mean_bias", "Mean bias", _bias, range=(-np.inf, np.inf), best="zero")
@@ -209,10 +205,11 @@ def mean_bias(
 def _r2(
     residuals: Residuals, multioutput: Any, force_finite: bool = False, penalty: float = 1
 ) -> Value:
-    error, variance = residuals.mean(_squared_error), residuals.variance()
-    values, defined = 1 - penalty * error / variance, variance > 0
+    variance = residuals.variance(beside=(_squared_error,))
+    left = residuals.mean(_squared_error)
+    values, defined = 1 - penalty * left / variance, variance > 0
     if force_finite:
-        values, defined = np.where(defined, values, error == 0), np.ones_like(defined)
+        values, defined = np.where(defined, values, left == 0), np.ones_like(defined)
     if isinstance(multioutput, str) and multioutput == "variance_weighted":
         if variance.any():
             return np.where(variance, values * variance, 0).sum(axis=0) / variance.sum(axis=0)

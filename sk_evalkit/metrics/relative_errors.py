@@ -17,7 +17,10 @@ from sk_evalkit.metrics._outputs import Multioutput, combine, combine_defined
 from sk_evalkit.metrics.regression import absolute_error
 
 LOGARITHMIC = REGRESSION.adapted(
-    clip=flag("Score a negative prediction as 0, with a warning. If False, -1 or less is an error.")
+    clip=flag(
+        "Raise a negative prediction to 0, or to its true value if that is lower, with a warning. "
+        "If False, -1 or less is an error."
+    )
 )
 
 _EPSILON = np.finfo(np.float64).eps
@@ -30,7 +33,16 @@ def _squared_log_error(true: Floats, predicted: Floats) -> Value:
 
 
 def _clipped_log_error(true: Floats, predicted: Floats) -> Value:
-    return _squared_log_error(true, np.maximum(predicted, 0))
+    return _squared_log_error(true, np.maximum(predicted, np.minimum(true, 0)))
+
+
+def _warn_of_clipping(residuals: Residuals) -> None:
+    if count := np.count_nonzero(residuals.predicted < np.minimum(residuals.true, 0)):
+        floor = "0" if residuals.lowest[0] >= 0 else "0, or as the true value where that is lower"
+        message = (
+            f"y_pred has {count} negative value{'' if count == 1 else 's'}, scored as {floor}."
+        )
+        warnings.warn(message, UserWarning, stacklevel=9)
 
 
 def _mean_log_error(residuals: Residuals, clip: bool) -> Floats:
@@ -40,10 +52,7 @@ def _mean_log_error(residuals: Residuals, clip: bool) -> Floats:
             raise ValueError(f"{name} contains {lowest:g}, but log(1 + y) needs values above -1.")
     if not clip or lowest_predicted >= 0:
         return residuals.mean(_squared_log_error)
-    if not residuals.has_summed(_clipped_log_error):
-        count = np.count_nonzero(residuals.predicted < 0)
-        message = f"y_pred has {count} negative value{'' if count == 1 else 's'}, scored as 0."
-        warnings.warn(message, UserWarning, stacklevel=7)
+    residuals.fact(_warn_of_clipping)
     return residuals.mean(_clipped_log_error)
 
 
@@ -125,7 +134,7 @@ def _percentage_error(true: Floats, predicted: Floats) -> Value:
 def _mape(residuals: Residuals, multioutput: Multioutput) -> Value:
     means = residuals.mean(_percentage_error)
     value = combine(means, multioutput)
-    if means.max() > 1e3 and not residuals.true.all():
+    if residuals.has_rows and means.max() > 1e3 and not residuals.true.all():
         cause = "y_true has zeros. They count as float64's epsilon and swamp the mean: try WAPE"
         raise Undefined(cause, "data", value)
     return value
