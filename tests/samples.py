@@ -11,7 +11,9 @@ import pytest
 from sk_evalkit._registry import METRICS
 
 NEEDED = {
+    "alpha": 0.8,
     "beta": 2,
+    "power": 1.5,
     "n_features": 2,
     "n_samples": 60,
     "tp_value": 5,
@@ -23,12 +25,20 @@ NEEDED = {
 NAMES = list({id(metric): name for name, metric in reversed(METRICS.items())}.values())[::-1]
 
 
+def is_multilabel(metric):
+    return metric.option("average") == "samples"
+
+
 def names_where(condition):
     return [name for name in NAMES if condition(METRICS[name])]
 
 
 SUPERVISED = names_where(lambda metric: metric.statistic.response != "clusters")
-CLASSIFICATION = names_where(lambda metric: metric.statistic.response not in ("values", "clusters"))
+CLASSIFICATION = names_where(
+    lambda metric: (
+        metric.statistic.response not in ("values", "clusters") and not is_multilabel(metric)
+    )
+)
 
 
 def needed_options(name):
@@ -60,7 +70,7 @@ class Sample:
 
 
 def is_multiclass(metric):
-    return bool({"average", "multi_class"} & metric.options.keys())
+    return bool({"average", "multi_class"} & metric.options.keys()) or "k" in metric.defaults
 
 
 def sample_for(name, n=60, seed=0):
@@ -76,6 +86,12 @@ def sample_for(name, n=60, seed=0):
     if response == "values":
         y = 1 + rng.integers(80, size=n) / 4
         return Sample(name, y, y + rng.integers(-3, 9, n) / 4)
+    if is_multilabel(metric):
+        y, predicted = rng.random((2, n, 4)) < 0.4
+        predicted = np.where(rng.random((n, 4)) < 0.6, y, predicted)
+        for flags in (y, predicted):
+            flags[~flags.any(axis=1), 0] = True
+        return Sample(name, y.astype(int), predicted.astype(int))
     k = 3 if is_multiclass(metric) else 2
     y = rng.permutation(np.arange(n) % 5 % k)
     if response == "labels":

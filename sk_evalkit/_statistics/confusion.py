@@ -5,33 +5,28 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from sk_evalkit._statistics.base import Additive, blocks, one_hot
-from sk_evalkit._typing import Bools, Floats, Ints, Label, Value
+from sk_evalkit._statistics.counts import Counts
+from sk_evalkit._statistics.label_sets import LabelSets
+from sk_evalkit._typing import Batched, Bools, Floats, Ints, Label, Value
 from sk_evalkit._validation.arrays import as_weights, check_lengths, counted_rows
 from sk_evalkit._validation.labels import (
     MAX_CLASSES,
     Labels,
     PositiveClass,
     as_class_list,
-    as_classes,
     check_one_kind,
     in_order,
     merge_classes,
     show_classes,
 )
+from sk_evalkit._validation.multilabel import Indicators, as_targets
 
-
-class Counts(NamedTuple):
-    """One class against the rest. Each count may be an array over classes or a batch."""
-
-    tp: Value
-    fp: Value
-    fn: Value
-    tn: Value
+__all__ = ["Confusion", "Counts"]
 
 
 @dataclass(frozen=True)
@@ -54,9 +49,11 @@ class Confusion(Additive):
     @classmethod
     def read(
         cls, y_true: Any, y_pred: Any, sample_weight: Any = None, model_classes: Sequence[Any] = ()
-    ) -> Confusion:
-        """Count each pair of true and predicted class."""
-        true, predicted = as_classes(y_true, "y_true"), as_classes(y_pred, "y_pred")
+    ) -> Confusion | LabelSets:
+        """Count each pair of true and predicted class, or pair up multilabel targets."""
+        true, predicted = as_targets(y_true, "y_true"), as_targets(y_pred, "y_pred")
+        if isinstance(true, Indicators) or isinstance(predicted, Indicators):
+            return LabelSets.read(true, predicted, sample_weight)
         check_lengths(y_true=true, y_pred=predicted)
         weights = as_weights(sample_weight, len(true))
         if weights is not None:
@@ -115,6 +112,14 @@ class Confusion(Additive):
         actual, called = tp + fn, tp + fp
         tn = np.minimum(actual.sum(axis=0) - actual - fp, called.sum(axis=0) - called - fn)
         return Counts(tp, fp, fn, np.maximum(tn, 0))
+
+    def single_label(self) -> Confusion:
+        """Return this statistic, for a metric that would refuse `LabelSets`."""
+        return self
+
+    def right_and_wrong(self) -> tuple[Batched, Batched]:
+        """Weigh the rows that are predicted rightly, and the others."""
+        return self.counts.tp.sum(axis=0), self.counts.fn.sum(axis=0)
 
     def per_class(self, labels: Any = None) -> Counts:
         """Return the counts of the listed classes, or of all that occur."""

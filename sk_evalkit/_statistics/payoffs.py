@@ -62,7 +62,7 @@ class Payoffs(RowSums):
     ) -> Payoffs:
         """Price each row's outcome."""
         true, predicted = as_classes(y_true, "y_true"), as_classes(y_pred, "y_pred")
-        confusion = Confusion.read(true, predicted, sample_weight, model_classes)
+        confusion = Confusion.read(true, predicted, sample_weight, model_classes).single_label()
         label = confusion.positive_class(pos_label).require()
         earned = _earnings(true.mask(label), predicted.mask(label), values)
         weights = as_weights(sample_weight, len(true))
@@ -80,8 +80,8 @@ class ProfitCurve(RowWeighted):
         self.ranking = ranking
         self.weights = ranking.weights
         self.n_rows = len(passed)
-        self._passed = passed
-        self._stakes = (selected - passed).take(ranking.by_score.order)
+        self.passed = passed
+        self.stakes = (selected - passed).take(ranking.by_score.order)
 
     @classmethod
     def read(
@@ -107,10 +107,10 @@ class ProfitCurve(RowWeighted):
         """The total profit at each of the ranking's cuts."""
         by_score = self.ranking.by_score
         if self.weights is None:
-            idle, stakes = self._passed.sum(), self._stakes
+            idle, stakes = self.passed.sum(), self.stakes
         else:
-            idle = dot(self._passed, self.weights)
-            stakes = (self.weights.take(by_score.order, axis=0).T * self._stakes).T
+            idle = dot(self.passed, self.weights)
+            stakes = (self.weights.take(by_score.order, axis=0).T * self.stakes).T
         profit = running_total(stakes)
         profit += idle
         return profit if by_score.is_last.all() else profit[group_bounds(by_score.is_last)]

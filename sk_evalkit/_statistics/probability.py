@@ -12,7 +12,7 @@ from scipy.sparse import hstack
 from sk_evalkit._statistics.base import Additive, one_hot
 from sk_evalkit._statistics.row_sums import RowSums
 from sk_evalkit._statistics.sorting import SortedScores, even_cuts, group_bounds, running_total
-from sk_evalkit._typing import Array, Bools, Floats, Ints, Label
+from sk_evalkit._typing import Array, Batched, Bools, Floats, Ints, Label
 from sk_evalkit._validation.scores import ClassScores, read_class_scores
 
 
@@ -75,6 +75,11 @@ class Probability(RowSums):
             if data.scores.ndim == 1:
                 return cls(is_positive, proba, data.weights)
         return cls(data.true_columns(), data.scores, data.weights)
+
+    def class_shares(self) -> Batched:
+        """Return each class's share of the weight."""
+        classes = np.arange(self.n_classes)
+        return self.mean(lambda outcome, _: np.equal.outer(classes, outcome).T)
 
 
 @dataclass

@@ -30,6 +30,22 @@ class Steps:
     fp_above: Floats
     """Negatives strictly above it."""
 
+    @classmethod
+    def of_lines(cls, is_positive: Bools, scores: Floats) -> Steps:
+        """Rank within each line of a matrix. The lines are the batch, and each cell is a step."""
+        order = np.argsort(-scores, axis=1)
+        ordered = np.take_along_axis(scores, order, axis=1).T
+        flags = np.take_along_axis(is_positive, order, axis=1).T
+        # Tied cells share the counts down to the start of their group, and down to its end.
+        is_bound = np.ones((len(flags) + 1, flags.shape[1]), dtype=bool)
+        is_bound[1:-1] = ordered[1:] != ordered[:-1]
+        places = np.arange(len(is_bound))[:, None]
+        starts = np.maximum.accumulate(np.where(is_bound, places, 0))[:-1]
+        stops = np.minimum.accumulate(np.where(is_bound, places, len(flags))[::-1])[-2::-1]
+        found = running_total(flags).astype(np.float64)
+        tp, tp_above = (np.take_along_axis(found, ends, axis=0) for ends in (stops, starts))
+        return cls(flags.astype(np.float64), tp, stops - tp, starts - tp_above)
+
 
 @dataclass(frozen=True)
 class Cuts:

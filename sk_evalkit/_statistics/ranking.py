@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from sk_evalkit._statistics.base import Additive, Statistic, dot, one_hot
+from sk_evalkit._statistics.base import Additive, Statistic, blocks, dot, one_hot
 from sk_evalkit._statistics.condensing import condense
 from sk_evalkit._statistics.ranked_rows import RankedRows, Steps
 from sk_evalkit._typing import Array, Bools, Floats, Label, PositiveScores, Value
 from sk_evalkit._undefined import require
-from sk_evalkit._validation.labels import PositiveClass, show_classes
+from sk_evalkit._validation.labels import PositiveClass, refuse_pos_label, show_classes
+from sk_evalkit._validation.multilabel import Indicators, as_targets
 from sk_evalkit._validation.scales import Scale
-from sk_evalkit._validation.scores import ClassScores, read_class_scores
+from sk_evalkit._validation.scores import (
+    ClassScores,
+    LabelScores,
+    read_class_scores,
+    read_label_scores,
+)
 
 
 class Ranking(RankedRows, Additive):
@@ -48,7 +55,14 @@ class Ranking(RankedRows, Additive):
         positive_scores: PositiveScores = "high",
     ) -> Ranking | ClassRankings:
         """Rank the rows for the positive class, or for each of several classes."""
-        data = read_class_scores(y_true, y_score, sample_weight, labels, "y_score", positive_scores)
+        truth = as_targets(y_true, "y_true")
+        if isinstance(truth, Indicators):
+            if pos_label != 1:
+                refuse_pos_label(pos_label, truth.classes)
+            return LabelRankings(
+                read_label_scores(truth, y_score, sample_weight, labels, positive_scores)
+            )
+        data = read_class_scores(truth, y_score, sample_weight, labels, "y_score", positive_scores)
         data.check_pos_label(pos_label)
         return ClassRankings(data) if len(data.classes) > 2 else cls.of(data, pos_label)
 
@@ -150,8 +164,12 @@ class Ranking(RankedRows, Additive):
         """Return the same steps with other weights in their cells."""
         above, tied, positives = np.split(totals, 3)
         fp = np.cumsum(above + tied, axis=0)
+        return self.with_steps(Steps(positives, np.cumsum(positives, axis=0), fp, fp - tied))
+
+    def with_steps(self, steps: Steps) -> Self:
+        """Return a ranking that holds some steps, or a batch of them, and no rows."""
         other = self.without_rows()
-        other.steps = Steps(positives, np.cumsum(positives, axis=0), fp, fp - tied)
+        other.steps = steps
         return other
 
 
@@ -161,7 +179,7 @@ class ClassRankings(Statistic):
     response = "scores"
     read = Ranking.read
 
-    def __init__(self, data: ClassScores) -> None:
+    def __init__(self, data: ClassScores | LabelScores) -> None:
         self.data = data
         self.classes = data.classes
 
@@ -177,13 +195,17 @@ class ClassRankings(Statistic):
         return Ranking(is_positive, scores, weights, positive, self.data.bounds, self.data.scale)
 
     @cached_property
-    def _masks(self) -> list[Bools]:
-        return [self.data.truth.mask(label) for label in self.classes]
+    def masks(self) -> list[Bools]:
+        """For each class, which rows have it."""
+        truth = self.data.truth
+        if isinstance(truth, Indicators):
+            return list(_transposed(truth.dense()))
+        return [truth.mask(label) for label in self.classes]
 
     @cached_property
     def one_vs_rest(self) -> list[Ranking]:
         """One ranking per class."""
-        columns = zip(self._masks, self.data.scores.T, strict=True)
+        columns = zip(self.masks, _transposed(self.data.scores), strict=True)
         return [self._rank(mask, scores, self.data.weights) for mask, scores in columns]
 
     def pooled(self) -> Ranking:
@@ -191,14 +213,41 @@ class ClassRankings(Statistic):
         weights = self.data.weights
         if weights is not None:
             weights = np.tile(weights, len(self.classes))
-        return self._rank(np.concatenate(self._masks), self.data.scores.T.ravel(), weights)
+        return self._rank(np.concatenate(self.masks), self.data.scores.T.ravel(), weights)
 
     def one_vs_one(self, first: int, second: int) -> tuple[Ranking, Ranking]:
         """Rank the rows of two classes by each one's column."""
-        rows = np.flatnonzero(self._masks[first] | self._masks[second])
+        rows = np.flatnonzero(self.masks[first] | self.masks[second])
         weights = None if self.data.weights is None else self.data.weights[rows]
         one, other = (
-            self._rank(self._masks[column][rows], self.data.scores[rows, column], weights)
+            self._rank(self.masks[column][rows], self.data.scores[rows, column], weights)
             for column in (first, second)
         )
         return one, other
+
+
+class LabelRankings(ClassRankings):
+    """Scores for labels of which a row may have any number."""
+
+    data: LabelScores
+
+    def binary(self, *, directed: bool = False) -> Ranking:
+        """Refuse a metric that only knows two classes."""
+        raise ValueError("This metric is binary, but y_true is multilabel. Pass one column.")
+
+    def within_rows(self) -> Iterator[Ranking]:
+        """Rank each row's own labels, with a block of rows as the batch."""
+        flags, scores = self.data.truth.dense(), self.data.scores
+        pattern = self._rank(flags[0], scores[0], None)
+        for rows in blocks(*scores.shape):
+            yield pattern.with_steps(Steps.of_lines(flags[rows], scores[rows]))
+
+
+def _transposed(matrix: Array) -> Array:
+    """Give the columns as lines, copied in blocks where reading them in place would be slow."""
+    if matrix.flags.f_contiguous or matrix.shape[1] < 8:
+        return matrix.T
+    lines = np.empty(matrix.shape[::-1], matrix.dtype)
+    for rows in blocks(len(matrix), min(matrix.shape[1], 128)):
+        lines[:, rows] = matrix[rows].T
+    return lines

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from sk_evalkit._statistics.base import RowWeighted, dot
+from sk_evalkit._statistics.quantiles import Quantiles, pinball
 from sk_evalkit._statistics.row_sums import RowSums
-from sk_evalkit._statistics.sorting import SortedScores
 from sk_evalkit._statistics.terms import Squared, Term, by_value
-from sk_evalkit._typing import Array, Batched, Floats, Value
+from sk_evalkit._typing import Array, Batched, Floats
 from sk_evalkit._validation.arrays import (
     as_numbers,
     as_weights,
@@ -48,6 +48,11 @@ class Residuals(RowSums):
     """True and predicted values. Terms take both, and sums have one entry per output."""
 
     response = "values"
+    lasting = (*RowSums.lasting, "n_outputs")
+
+    def __init__(self, true: Array, predicted: Array, weights: Floats | None) -> None:
+        super().__init__(weights, y_true=true, y_pred=predicted)
+        self.n_outputs = true.size // len(true)
 
     def rows(self, rows: slice) -> list[Array]:
         """Widen a block at a time, so that narrow input needs no full copy."""
@@ -74,8 +79,7 @@ class Residuals(RowSums):
                 f"{true[:1].size} and {predicted[:1].size}."
             )
         weights = as_weights(sample_weight, len(true))
-        true, predicted, weights = keep_counted(weights, y_true=true, y_pred=predicted)
-        return cls(weights, y_true=true, y_pred=predicted)
+        return cls(*keep_counted(weights, y_true=true, y_pred=predicted))
 
     @property
     def lowest(self) -> tuple[float, float]:
@@ -116,42 +120,67 @@ def _lowest(residuals: Residuals) -> tuple[float, float]:
     return true, predicted
 
 
+def _by_output(residuals: Residuals) -> Floats:
+    """Return the errors, checked, with a line for each output."""
+    with np.errstate(all="ignore"):
+        errors = residuals.predicted - residuals.true
+        if not -np.inf < errors.sum() < np.inf and not np.isfinite(errors).all():
+            raise_not_finite(**residuals.columns)
+    return errors.reshape(residuals.n_rows, -1).T
+
+
 class AbsoluteErrors(RowWeighted):
-    """The size of each error, for a metric that is not a sum over rows."""
+    """The size of each error."""
 
     response = "values"
 
     def __init__(self, residuals: Residuals) -> None:
-        with np.errstate(all="ignore"):
-            errors = residuals.true - residuals.predicted
-        self.errors = np.abs(errors, out=errors).reshape(residuals.n_rows, -1).T
+        errors = _by_output(residuals)
+        self.errors = np.abs(errors, out=errors)
         self.weights = residuals.weights
         self.n_rows = residuals.n_rows
-        self._sorts: dict[int, SortedScores] = {}
-        if not errors.max() < np.inf:
-            raise_not_finite(**residuals.columns)
+        self._quantiles = [Quantiles(output) for output in self.errors]
 
     @classmethod
     def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> AbsoluteErrors:
         """Measure the errors."""
         return cls(Residuals.read(y_true, y_pred, sample_weight))
 
-    def median(self) -> Floats:
-        """Return each output's median error, midway between two where the weight splits evenly."""
-        return np.array([sum(self._middle(output)) / 2 for output in range(len(self.errors))])
+    def median(self) -> Batched:
+        """Return each output's median error."""
+        return np.array([output.at(0.5, self.weights) for output in self._quantiles])
 
-    def _middle(self, output: int) -> tuple[Value, Value]:
-        errors = self.errors[output]
-        if self.weights is None:
-            half = len(errors) // 2
-            errors = np.partition(errors, half)
-            return errors[half], errors[half] if len(errors) % 2 else errors[:half].max()
-        if output not in self._sorts:
-            self._sorts[output] = SortedScores(errors)
-        ordered = self._sorts[output]
-        above = self.weights.take(ordered.order, axis=0).cumsum(axis=0)
-        upper, lower = (
-            ordered.scores_at((above >= above[-1] / 2 * margin).argmax(axis=0))
-            for margin in (1 - 1e-12, 1 + 1e-12)
-        )
-        return upper, lower
+    def largest(self) -> Batched:
+        """Return each output's largest error among the rows that have weight."""
+        if self.weights is None or (self.weights.ndim == 1 and self.weights.all()):
+            return np.asarray(self.errors.max(axis=1))
+        return np.array([(output * (self.weights.T > 0)).max(axis=-1) for output in self.errors])
+
+
+class QuantileFit(RowWeighted):
+    """Errors, beside those of predicting a quantile of the true values for every row."""
+
+    response = "values"
+
+    def __init__(self, residuals: Residuals) -> None:
+        self._errors = _by_output(residuals)
+        self._truths = [Quantiles(one) for one in residuals.true.reshape(residuals.n_rows, -1).T]
+        self.weights = residuals.weights
+        self.n_rows = residuals.n_rows
+
+    @classmethod
+    def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> QuantileFit:
+        """Measure the errors."""
+        return cls(Residuals.read(y_true, y_pred, sample_weight))
+
+    def losses(self, alpha: float) -> tuple[Batched, Batched]:
+        """Return each output's total pinball loss, and that of its best constant."""
+        fitted, constant = [], []
+        for errors, truth in zip(self._errors, self._truths, strict=True):
+            misses = np.add.outer(-truth.values, truth.at(alpha, self.weights))
+            fitted.append(self._total(pinball(errors, alpha)))
+            constant.append(self._total(pinball(misses, alpha)))
+        return np.array(fitted), np.array(constant)
+
+    def _total(self, losses: Batched) -> Any:
+        return losses.sum() if self.weights is None else dot(losses, self.weights)

@@ -98,16 +98,21 @@ class RowSums(Additive):
                 "A term that depends on a sum needs a RowWeighted statistic."
             )
 
-    def term_values(self) -> list[Array]:
-        """Evaluate the terms asked for so far on every row, in the order of the totals."""
-        columns = self.rows(slice(None))
-        with np.errstate(all="ignore"):
-            return [term(*columns) for term in self._terms.values()]
-
     def contributions(self) -> Any:
         """Give each row's weight, and its weighted terms."""
-        table = np.column_stack([np.ones(self.n_rows), *self.term_values()])
-        return table if self.weights is None else table * self.weights[:, None]
+        sizes = [len(sums) for sums in self._sums.values()]
+        # Each total's line is contiguous, since that is how the table is read.
+        table = np.empty((1 + sum(sizes), self.n_rows))
+        table[0] = 1
+        parts = np.split(table, np.cumsum([1, *sizes[:-1]]))[1:]
+        with np.errstate(all="ignore"):
+            for rows in self._blocks:
+                columns = self.rows(rows)
+                for part, term in zip(parts, self._terms.values(), strict=False):
+                    part[:, rows] = term(*columns).T
+        if self.weights is not None:
+            table *= self.weights
+        return table.T
 
     def with_totals(self, totals: Batched) -> Self:
         """Return the statistic with other sums for the same terms."""

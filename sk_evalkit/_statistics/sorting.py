@@ -28,7 +28,7 @@ class SortedScores:
             for rows in blocks(n_rows):
                 # Non-negative floats order as their bits do.
                 keys[rows] |= ~(scores[rows] - lowest).view(np.int64) & (_MAX_KEY ^ row_bits)
-        _sort(keys)
+        sort_keys(keys)
         alike = np.zeros(n_rows + 1, dtype=bool)
         for rows in blocks(n_rows - 1):
             np.less_equal(keys[1:][rows] ^ keys[:-1][rows], row_bits, out=alike[1:-1][rows])
@@ -74,7 +74,7 @@ class SortedFlags:
                     doubled ^= bits
                     doubled -= bits
                 np.subtract(flags[rows], doubled, out=key)
-        _sort(keys)
+        sort_keys(keys)
         self.flags: Bools = (keys.astype(np.int8) & 1).view(bool)
         keys >>= 1
         self.is_last = ends_of_runs(keys)
@@ -91,7 +91,7 @@ class SortedFlags:
         return scores
 
 
-def _sort(keys: Ints) -> None:
+def sort_keys(keys: Ints) -> None:
     """Sort in place: by merging runs if the keys seem to be in order, else in halves if many."""
     if len(keys) < 2**16:
         keys.sort()

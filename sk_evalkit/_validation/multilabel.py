@@ -36,6 +36,17 @@ class Indicators:
         """Return the matrix as an ndarray."""
         return np.asarray(self.matrix.toarray() if issparse(self.matrix) else self.matrix)
 
+    def as_labels(self, name: str) -> Labels:
+        """Read one-hot rows as the numbers of their columns."""
+        counts = self.matrix.sum(axis=1)
+        if (counts != 1).any():
+            row = (counts != 1).argmax()
+            raise ValueError(
+                f"This metric needs one class per row, but {name} is multilabel: row {row} has "
+                f"{counts[row]} labels. Score its columns one by one."
+            )
+        return as_classes(self.matrix.nonzero()[1], name)
+
 
 def as_targets(values: Any, name: str) -> Labels | Indicators:
     """Read one column of labels, or a dense or sparse matrix of 0 and 1 with a column per label."""
@@ -62,13 +73,26 @@ def as_targets(values: Any, name: str) -> Labels | Indicators:
 def _as_flags(array: Array, name: str) -> Bools:
     if array.dtype == bool or not array.size:
         return array.astype(bool, copy=False)
-    if array.dtype.kind in "iu" and 0 <= np.bitwise_or.reduce(array, axis=None) <= 1:
-        return array.astype(bool)
+    if array.dtype.kind in "iu" and (flags := _bits(array)) is not None:
+        return flags
     numbers = array if array.dtype.kind in "SUT" else as_numbers(array, name)
-    flags: Bools = numbers == 1
+    flags = np.asarray(numbers == 1)
     if len(others := array[~flags & (numbers != 0)]):
         raise ValueError(
             f"{name} has several columns, so it must mark each row's labels with 0 and 1, but it "
             f"contains {others[:1].tolist()[0]!r}. Score several multiclass targets one by one."
         )
+    return flags
+
+
+def _bits(array: Array) -> Bools | None:
+    """Narrow integers that are all 0 or 1, in pieces that stay in the cache for both passes."""
+    order: Any = "F" if array.flags.f_contiguous else "C"  # a frame holds its values by column
+    flags = np.empty(array.shape, dtype=bool, order=order)
+    source, target = array.ravel(order), flags.ravel(order)
+    for start in range(0, len(source), 2**15):
+        piece = source[start : start + 2**15]
+        if not 0 <= np.bitwise_or.reduce(piece) <= 1:
+            return None
+        target[start : start + len(piece)].view(np.uint8)[:] = piece
     return flags

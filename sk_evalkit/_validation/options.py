@@ -21,6 +21,8 @@ class Parameter:
     kind: str
     text: str
     accepts: Callable[[Any], bool] = lambda _: True
+    per_row: bool = False
+    """Whether it may hold one entry per row, which follows its row into folds and resamples."""
 
     def check(self, name: str, value: Any) -> None:
         """Refuse a value that the parameter does not take."""

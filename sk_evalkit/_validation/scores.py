@@ -16,11 +16,11 @@ from sk_evalkit._validation.labels import (
     Labels,
     PositiveClass,
     as_class_list,
-    as_classes,
     complete_pair,
     refuse_pos_label,
     show_classes,
 )
+from sk_evalkit._validation.multilabel import Indicators, as_targets
 from sk_evalkit._validation.scales import Scale, as_scores
 
 
@@ -68,7 +68,10 @@ def read_class_scores(
     positive_scores: PositiveScores = "high",
 ) -> ClassScores:
     """Validate one column of scores, or one column per class in the order of `labels`."""
-    truth, given = as_classes(y_true, "y_true"), as_scores(y_score, name, positive_scores)
+    truth, given = as_targets(y_true, "y_true"), as_scores(y_score, name, positive_scores)
+    if isinstance(truth, Indicators):  # one-hot: its columns are the classes
+        _check_shape(truth, given.values, labels, name)
+        truth, labels = truth.as_labels("y_true"), truth.classes
     scores = given.values
     check_lengths(**{"y_true": truth, name: scores})
     bounds = finite_range(scores, name)
@@ -100,3 +103,46 @@ def read_class_scores(
         )
     weights = None if weights is None else weights[rows]
     return ClassScores(counted, scores[rows], weights, classes, bounds, rows, given.scale)
+
+
+@dataclass(frozen=True)
+class LabelScores:
+    """Checked multilabel targets, a column of scores for each label, and weights above zero."""
+
+    truth: Indicators
+    scores: Floats
+    weights: Floats | None
+    classes: list[Any]
+    bounds: tuple[float, float]
+    scale: Scale
+
+
+def read_label_scores(
+    truth: Indicators,
+    y_score: Any,
+    sample_weight: Any,
+    labels: Any,
+    positive_scores: PositiveScores,
+) -> LabelScores:
+    """Validate scores of the same shape as multilabel targets."""
+    given = as_scores(y_score, "y_score", positive_scores)
+    scores = given.values
+    _check_shape(truth, scores, labels, "y_score")
+    bounds, weights = finite_range(scores, "y_score"), as_weights(sample_weight, len(truth))
+    if weights is not None and not isinstance(rows := counted_rows(weights), slice):
+        truth, scores, weights = truth.take(rows), scores[rows], weights[rows]
+    return LabelScores(truth, scores, weights, truth.classes, bounds, given.scale)
+
+
+def _check_shape(truth: Indicators, scores: Floats, labels: Any, name: str) -> None:
+    check_lengths(**{"y_true": truth, name: scores})
+    width = truth.matrix.shape[1]
+    if scores.shape != truth.matrix.shape:
+        raise ValueError(
+            f"Multilabel or one-hot y_true has {width} columns, but {name} has {scores[0].size}."
+        )
+    if labels is not None and as_class_list(labels) != truth.classes:
+        raise ValueError(
+            f"The {width} columns of y_true are matched with those of {name} by position, "
+            "so leave labels out."
+        )

@@ -49,9 +49,10 @@ LABELS = Family(
         "y_pred": Parameter(_COLUMN, "Predicted labels."),
         "labels": class_list("The classes to include, in order. By default, all that occur."),
         "average": choice(
-            ("binary", "micro", "macro", "weighted", None),
+            ("binary", "micro", "macro", "weighted", "samples", None),
             "Score the positive class alone, pool the counts of all classes, average over the "
-            "classes equally or by their weight in `y_true`, or return one value per class.",
+            "classes equally or by their weight in `y_true`, or return one value per class. "
+            "'samples' averages over the rows of multilabel input, each scored on its own labels.",
         ),
         "zero_division": Parameter(
             "{'warn', 0, 1, np.nan}",
@@ -64,6 +65,16 @@ LABELS = Family(
             lambda value: is_number(value) and value >= 0,
         ),
     },
+)
+
+_MATRIX = f"{_COLUMN} or (n_samples, n_labels)"
+LABELS_OR_INDICATORS = Parameter(
+    _MATRIX,
+    "True labels: whole numbers, booleans or text. For multilabel input, a dense or sparse matrix "
+    "of 0 and 1, whose labels are the numbers of its columns.",
+)
+MULTILABEL = LABELS.adapted(
+    y_true=LABELS_OR_INDICATORS, y_pred=Parameter(_MATRIX, "Predicted labels, in the same form.")
 )
 
 RANKING = Family(
@@ -79,9 +90,10 @@ RANKING = Family(
         "positive_scores": POSITIVE_SCORES,
         "labels": _COLUMN_LABELS,
         "average": choice(
-            ("micro", "macro", "weighted", None),
-            "With three or more classes: pool them, average them equally or by their weight, or "
-            "return one value per class.",
+            ("micro", "macro", "weighted", "samples", None),
+            "With three or more classes, or multilabel input: pool them, average them equally or "
+            "by their weight, or return one value per class. 'samples' averages over the rows of "
+            "multilabel input, each ranking its own labels.",
         ),
         "multi_class": choice(
             ("raise", "ovr", "ovo"),
@@ -104,6 +116,10 @@ PROBABILITY = Family(
     Probability,
     {
         **_CLASSIFICATION,
+        "y_true": Parameter(
+            f"{_COLUMN} or (n_samples, n_classes)",
+            "True labels: whole numbers, booleans or text, or one-hot rows.",
+        ),
         "y_proba": Parameter(
             f"{_COLUMN} or (n_samples, n_classes)",
             "The probability of the positive class, or one column per class. Without "

@@ -38,3 +38,9 @@ def combine_defined(
         stand_in = combine(np.where(defined, values, no_skill), multioutput)
         raise Undefined(cause, "data", value, stand_in)
     return value
+
+
+def require_one_output(n_outputs: int) -> None:
+    """Refuse several outputs, for a metric that has no way to combine them."""
+    if n_outputs > 1:
+        raise ValueError(f"This metric takes one output, but y_true has {n_outputs} columns.")

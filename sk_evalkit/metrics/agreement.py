@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.base import dot
 from sk_evalkit._statistics.confusion import Confusion
+from sk_evalkit._statistics.label_sets import LabelSets
 from sk_evalkit._typing import Value
 from sk_evalkit._undefined import Undefined, require
 from sk_evalkit._validation.options import Parameter, choice, flag, is_number
-from sk_evalkit.metrics._families import LABELS
+from sk_evalkit.metrics._families import LABELS, MULTILABEL
+
+_NORMALIZE = flag("Return the share of right predictions. If False, return their weight.")
 
 AGREEMENT = LABELS.adapted(
-    normalize=flag("Return the share of right predictions. If False, return their weight."),
     adjusted=flag("Rescale so that chance scores 0. The lowest value is then 1 / (1 - n_classes)."),
     y1=LABELS.parameters["y_true"],
     y2=LABELS.parameters["y_pred"],
@@ -34,18 +36,20 @@ AGREEMENT = LABELS.adapted(
 )
 
 
-def _accuracy(confusion: Confusion, normalize: bool) -> Value:
-    right, wrong = confusion.counts.tp.sum(axis=0), confusion.counts.fn.sum(axis=0)
+def _accuracy(confusion: Confusion | LabelSets, normalize: bool) -> Value:
+    right, wrong = confusion.right_and_wrong()
     return right / (right + wrong) if normalize else right
 
 
-@AGREEMENT.metric(
+@MULTILABEL.adapted(normalize=_NORMALIZE).metric(
     "accuracy",
     "Accuracy",
     _accuracy,
     range=(0, 1),
     other_ranges={("normalize", False): (0, np.inf)},
     rate_of=("right", "wrong"),
+    unit="share",
+    closed_form="mcnemar",
 )
 def accuracy_score(
     y_true: ArrayLike,
@@ -56,7 +60,7 @@ def accuracy_score(
 ) -> float:
     """Compute the share of predictions that are right.
 
-    ``accuracy = (TP + TN) / n``
+    ``accuracy = (TP + TN) / n``. A multilabel row is right only if all its labels are.
 
     Returns
     -------
@@ -74,7 +78,7 @@ def accuracy_score(
 
 def _recalls(confusion: Confusion, absent: float) -> tuple[Value, Value]:
     """Return each class's recall, or `absent` if y_true lacks it, and the number present."""
-    tp, _, fn, _ = confusion.counts
+    tp, _, fn, _ = confusion.single_label().counts
     support = tp + fn
     return np.where(support, tp / support, absent), np.count_nonzero(support, axis=0)
 
@@ -94,6 +98,8 @@ def _balanced_accuracy(confusion: Confusion, adjusted: bool) -> Value:
     range=(0, 1),
     other_ranges={("adjusted", True): (-1, 1)},
     balanced=True,
+    needs="variety",
+    unit="share",
 )
 def balanced_accuracy_score(
     y_true: ArrayLike,
@@ -135,6 +141,8 @@ def _g_mean(confusion: Confusion) -> Value:
     balanced=True,
     no_skill=0.5,
     aliases=("gmean", "geometric_mean"),
+    needs="variety",
+    unit="share",
 )
 def g_mean_score(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
@@ -171,7 +179,7 @@ def _require_two_classes(confusion: Confusion, value: Value) -> None:
 
 
 def _matthews(confusion: Confusion) -> Value:
-    tp, fp, fn, tn = confusion.counts
+    tp, fp, fn, tn = confusion.single_label().counts
     true, predicted = dot(tp + fn, tn + fp), dot(tp + fp, tn + fn)
     scale = true * np.sqrt(predicted / true)
     value = np.where(scale > 0, _covariance(confusion) / scale, 0.0).clip(-1, 1)
@@ -180,7 +188,14 @@ def _matthews(confusion: Confusion) -> Value:
 
 
 @AGREEMENT.metric(
-    "matthews_corrcoef", "MCC", _matthews, range=(-1, 1), no_skill=0, aliases=("mcc",)
+    "matthews_corrcoef",
+    "MCC",
+    _matthews,
+    range=(-1, 1),
+    no_skill=0,
+    aliases=("mcc",),
+    needs="variety",
+    unit="index",
 )
 def matthews_corrcoef(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
@@ -207,6 +222,7 @@ def matthews_corrcoef(
 def _kappa(
     confusion: Confusion, labels: Any, weights: str | None, replace_undefined_by: float
 ) -> Value:
+    confusion = confusion.single_label()
     if labels is not None:
         confusion = confusion.among(labels)
     tp, fp, fn, tn = confusion.counts
@@ -226,7 +242,9 @@ def _kappa(
     return kappa
 
 
-@AGREEMENT.metric("cohen_kappa", "Cohen's kappa", _kappa, range=(-1, 1), no_skill=0)
+@AGREEMENT.metric(
+    "cohen_kappa", "Cohen's kappa", _kappa, range=(-1, 1), no_skill=0, needs="variety", unit="index"
+)
 def cohen_kappa_score(
     y1: ArrayLike,
     y2: ArrayLike,

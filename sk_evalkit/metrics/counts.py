@@ -19,6 +19,7 @@ _NORMALIZE = choice(("true", "pred", "all", None), "Divide by each row, column, 
 
 
 def _matrix(confusion: Confusion, labels: ArrayLike | None, normalize: str | None) -> Array:
+    confusion = confusion.single_label()
     if labels is None and len(confusion.classes) == 1:
         labels = complete_pair(confusion.classes)
     matrix = (confusion if labels is None else confusion.among(labels)).matrix()
@@ -29,7 +30,7 @@ def _matrix(confusion: Confusion, labels: ArrayLike | None, normalize: str | Non
 
 
 @LABELS.adapted(normalize=_NORMALIZE).metric(
-    "confusion_matrix", "Confusion matrix", _matrix, range=(0, np.inf), scorer=False
+    "confusion_matrix", "Confusion matrix", _matrix, range=(0, np.inf), scorer=False, unit="total"
 )
 def confusion_matrix(
     y_true: ArrayLike,
@@ -64,7 +65,7 @@ def _count(cell: str) -> Value:
     return lambda confusion, pos_label: getattr(confusion.binary(pos_label), cell)
 
 
-@LABELS.metric("tp", "True positives", _count("tp"), range=(0, np.inf))
+@LABELS.metric("tp", "True positives", _count("tp"), range=(0, np.inf), unit="total")
 def true_positives(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -90,7 +91,7 @@ def true_positives(
     return compute(true_positives, **locals())
 
 
-@LABELS.metric("tn", "True negatives", _count("tn"), range=(0, np.inf))
+@LABELS.metric("tn", "True negatives", _count("tn"), range=(0, np.inf), unit="total")
 def true_negatives(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -116,7 +117,7 @@ def true_negatives(
     return compute(true_negatives, **locals())
 
 
-@LABELS.metric("fp", "False positives", _count("fp"), range=(0, np.inf), best="low")
+@LABELS.metric("fp", "False positives", _count("fp"), range=(0, np.inf), best="low", unit="total")
 def false_positives(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -142,7 +143,7 @@ def false_positives(
     return compute(false_positives, **locals())
 
 
-@LABELS.metric("fn", "False negatives", _count("fn"), range=(0, np.inf), best="low")
+@LABELS.metric("fn", "False negatives", _count("fn"), range=(0, np.inf), best="low", unit="total")
 def false_negatives(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -180,6 +181,7 @@ def _selection_rate(confusion: Confusion, pos_label: Label | None) -> Value:
     range=(0, 1),
     best="low",
     rate_of=("selected", "passed"),
+    unit="share",
 )
 def selection_rate(
     y_true: ArrayLike,
@@ -224,6 +226,8 @@ def _positive_ratio(confusion: Confusion, pos_label: Label | None) -> Value:
     _positive_ratio,
     range=(0, np.inf),
     no_skill=1,
+    needs="variety",
+    unit="index",
 )
 def positive_likelihood_ratio(
     y_true: ArrayLike,
@@ -265,6 +269,8 @@ def _negative_ratio(confusion: Confusion, pos_label: Label | None) -> Value:
     range=(0, np.inf),
     best="low",
     no_skill=1,
+    needs="variety",
+    unit="index",
 )
 def negative_likelihood_ratio(
     y_true: ArrayLike,

@@ -11,6 +11,7 @@ from sk_evalkit._typing import Value
 from sk_evalkit._undefined import require, warn_undefined
 from sk_evalkit._validation.arrays import as_column, as_weights, keep_counted
 from sk_evalkit._validation.options import Parameter
+from sk_evalkit.metrics import _constants
 from sk_evalkit.metrics._families import REGRESSION
 
 ORDERING = REGRESSION.adapted(
@@ -26,7 +27,16 @@ def _normalized_gini(lorenz: Lorenz) -> Value:
     return np.clip(lorenz.concentration() / perfect, -1, 1)
 
 
-@ORDERING.metric("normalized_gini", "Normalised Gini", _normalized_gini, range=(-1, 1), no_skill=0)
+@ORDERING.metric(
+    "normalized_gini",
+    "Normalised Gini",
+    _normalized_gini,
+    range=(-1, 1),
+    no_skill=0,
+    needs="variety",
+    unit="index",
+    constant=_constants.mean,
+)
 def normalized_gini_score(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:

@@ -17,7 +17,15 @@ def _gain(scores: Ranking | ClassRankings, fraction: float) -> Value:
     return ranking.gain(fraction)
 
 
-@RANKING.metric("gain", "Gain", _gain, range=(0, 1), aliases=("recall_at_fraction",))
+@RANKING.metric(
+    "gain",
+    "Gain",
+    _gain,
+    range=(0, 1),
+    aliases=("recall_at_fraction",),
+    needs="variety",
+    unit="share",
+)
 def gain_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -53,7 +61,7 @@ def _lift(scores: Ranking | ClassRankings, fraction: float) -> Value:
     return ranking.gain(fraction) / fraction
 
 
-@RANKING.metric("lift", "Lift", _lift, range=(0, np.inf), no_skill=1)
+@RANKING.metric("lift", "Lift", _lift, range=(0, np.inf), no_skill=1, needs="variety", unit="index")
 def lift_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -89,7 +97,14 @@ def _precision_at_fraction(scores: Ranking | ClassRankings, fraction: float) -> 
     return np.minimum(found / (fraction * (ranking.positives + ranking.negatives)), 1)
 
 
-@RANKING.metric("precision_at_fraction", "Precision", _precision_at_fraction, range=(0, 1))
+@RANKING.metric(
+    "precision_at_fraction",
+    "Precision",
+    _precision_at_fraction,
+    range=(0, 1),
+    needs="variety",
+    unit="share",
+)
 def precision_at_fraction(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -125,7 +140,9 @@ def _recall_at_fpr(scores: Ranking | ClassRankings, fpr: float) -> Value:
     return np.where(ranking.negatives, ranking.true_positive_rate(fpr), np.nan)
 
 
-@RANKING.metric("recall_at_fpr", "Recall at FPR", _recall_at_fpr, range=(0, 1))
+@RANKING.metric(
+    "recall_at_fpr", "Recall at FPR", _recall_at_fpr, range=(0, 1), needs="variety", unit="share"
+)
 def recall_at_fpr(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -163,7 +180,13 @@ def _recall_at_precision(scores: Ranking | ClassRankings, precision: float) -> V
 
 
 @RANKING.metric(
-    "recall_at_precision", "Recall at precision", _recall_at_precision, range=(0, 1), no_skill=0
+    "recall_at_precision",
+    "Recall at precision",
+    _recall_at_precision,
+    range=(0, 1),
+    no_skill=0,
+    needs="variety",
+    unit="share",
 )
 def recall_at_precision(
     y_true: ArrayLike,

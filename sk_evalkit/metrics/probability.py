@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import entr
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.probability import Calibration, Probability
 from sk_evalkit._statistics.terms import Squared
-from sk_evalkit._typing import Array, Floats, Label, Value
+from sk_evalkit._typing import Array, Batched, Floats, Label, Value
+from sk_evalkit._undefined import require
+from sk_evalkit._validation.options import Parameter
 from sk_evalkit.metrics._families import PROBABILITY
 
 _EPSILON = np.finfo(np.float64).eps
@@ -26,15 +29,29 @@ def _log_loss(rows: Probability, normalize: bool) -> Value:
     return -(rows.mean if normalize else rows.sum)(_log_likelihood)[0]
 
 
-@PROBABILITY.metric("log_loss", "Log loss", _log_loss, range=(0, np.inf), best="low")
+def _either_name(y_proba: ArrayLike | None, /, y_pred: ArrayLike | None = None) -> ArrayLike:
+    if y_proba is not None and y_pred is not None:
+        raise ValueError("y_pred is another name for y_proba: pass only one of them.")
+    if (given := y_pred if y_proba is None else y_proba) is None:
+        raise TypeError("The argument y_proba is missing.")
+    return given
+
+
+TWO_NAMES = PROBABILITY.adapted(
+    alias=Parameter("array-like", "`y_proba` may be passed as `y_pred`, as in older scikit-learn.")
+)
+
+
+@TWO_NAMES.metric("log_loss", "Log loss", _log_loss, range=(0, np.inf), best="low", unit="index")
 def log_loss(
     y_true: ArrayLike,
-    y_proba: ArrayLike,
+    y_proba: ArrayLike | None = None,
     *,
     normalize: bool = True,
     sample_weight: ArrayLike | None = None,
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
+    **alias: ArrayLike,
 ) -> float:
     """Compute the cross-entropy of predicted probabilities.
 
@@ -53,6 +70,8 @@ def log_loss(
     >>> ek.log_loss(["bad", "good"], [0.1, 0.9])
     0.10536...
     """
+    y_proba = _either_name(y_proba, **alias)
+    del alias
     return compute(log_loss, **locals())
 
 
@@ -78,7 +97,7 @@ def _brier(rows: Probability, scale_by_half: bool | str) -> Value:
 
 
 @PROBABILITY.metric(
-    "brier_score", "Brier score", _brier, range=(0, 2), best="low", aliases=("brier",)
+    "brier_score", "Brier score", _brier, range=(0, 2), best="low", aliases=("brier",), unit="index"
 )
 def brier_score_loss(
     y_true: ArrayLike,
@@ -107,6 +126,83 @@ def brier_score_loss(
     return compute(brier_score_loss, **locals())
 
 
+def _skill(loss: Batched, null: Batched, shares: Batched) -> Value:
+    """Set a loss against the `null` one, of predicting the classes' shares for every row."""
+    varies = np.count_nonzero(shares, axis=0) > 1
+    require(varies, "y_true has only one class", "data")
+    return np.where(varies, 1 - loss / null, np.nan)
+
+
+def _d2_log_loss(rows: Probability) -> Value:
+    shares = rows.class_shares()
+    return _skill(_log_loss(rows, normalize=True), entr(shares).sum(axis=0), shares)
+
+
+_SKILL: dict[str, Any] = {"range": (-np.inf, 1), "no_skill": 0, "needs": "variety", "unit": "index"}
+
+
+@TWO_NAMES.metric("d2_log_loss_score", "D² of the log loss", _d2_log_loss, **_SKILL)
+def d2_log_loss_score(
+    y_true: ArrayLike,
+    y_proba: ArrayLike | None = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    **alias: ArrayLike,
+) -> float:
+    """Compute the share of the log loss that the probabilities explain: McFadden's R².
+
+    ``D² = 1 - log loss / log loss of predicting the classes' shares``
+
+    Returns
+    -------
+    float
+        At most 1; predicting the shares scores 0. NaN if `y_true` has one class.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.d2_log_loss_score([0, 1], [0.1, 0.9])
+    0.847...
+    """
+    y_proba = _either_name(y_proba, **alias)
+    del alias
+    return compute(d2_log_loss_score, **locals())
+
+
+def _d2_brier(rows: Probability) -> Value:
+    shares = rows.class_shares()
+    return _skill(_brier(rows, scale_by_half=False), (shares * (1 - shares)).sum(axis=0), shares)
+
+
+@PROBABILITY.metric("d2_brier_score", "D² of the Brier score", _d2_brier, **_SKILL)
+def d2_brier_score(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    labels: ArrayLike | None = None,
+) -> float:
+    """Compute the share of the Brier score that the probabilities explain: the Brier skill score.
+
+    ``D² = 1 - Brier score / Brier score of predicting the classes' shares``
+
+    Returns
+    -------
+    float
+        At most 1; predicting the shares scores 0. NaN if `y_true` has one class.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.d2_brier_score([0, 1], [0.25, 0.75])
+    0.75
+    """
+    return compute(d2_brier_score, **locals())
+
+
 def _calibration_error(bins: Calibration) -> Value:
     return np.abs(bins.totals[:-1]).sum(axis=0) / bins.totals[-1]
 
@@ -119,6 +215,8 @@ def _calibration_error(bins: Calibration) -> Value:
     best="low",
     optimistic=True,
     aliases=("ece",),
+    needs="rows",
+    unit="share",
 )
 def expected_calibration_error(
     y_true: ArrayLike,

@@ -28,6 +28,7 @@ _PRICE_PARAMETERS = {
         "float or array-like of shape (n_samples,)",
         f"What a {outcome} earns. A cost is negative.",
         _is_price,
+        per_row=True,
     )
     for name, outcome in zip(PRICES, _OUTCOMES, strict=True)
 }
@@ -42,7 +43,7 @@ def _profit(payoffs: Payoffs) -> Value:
 
 
 @LABELS.adapted(Payoffs, **_PRICE_PARAMETERS).metric(
-    "profit", "Profit", _profit, range=(-np.inf, np.inf)
+    "profit", "Profit", _profit, range=(-np.inf, np.inf), unit="total"
 )
 def profit_score(
     y_true: ArrayLike,
@@ -80,7 +81,13 @@ def _max_profit(curve: ProfitCurve) -> Value:
 
 
 @RANKING.adapted(ProfitCurve, **_PRICE_PARAMETERS).metric(
-    "max_profit", "Maximum profit", _max_profit, range=(-np.inf, np.inf), optimistic=True
+    "max_profit",
+    "Maximum profit",
+    _max_profit,
+    range=(-np.inf, np.inf),
+    optimistic=True,
+    needs="variety",
+    unit="total",
 )
 def max_profit_score(
     y_true: ArrayLike,

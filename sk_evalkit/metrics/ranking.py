@@ -3,21 +3,49 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.base import blocks, dot
-from sk_evalkit._statistics.ranking import ClassRankings, Ranking
+from sk_evalkit._statistics.ranking import ClassRankings, LabelRankings, Ranking
 from sk_evalkit._typing import Floats, Label, PositiveScores, Value
 from sk_evalkit._undefined import Undefined, require
 from sk_evalkit._validation.labels import show_classes
-from sk_evalkit.metrics._families import RANKING
+from sk_evalkit.metrics._families import LABELS_OR_INDICATORS, RANKING
 
-Average = Literal["micro", "macro", "weighted"] | None
+Average = Literal["micro", "macro", "weighted", "samples"] | None
+
+AVERAGED = RANKING.adapted(y_true=LABELS_OR_INDICATORS)
+
+
+def _value_or_nan(formula: Callable[[Ranking], Value], ranking: Ranking) -> Value:
+    try:
+        return formula(ranking)
+    except Undefined:
+        return np.full(np.shape(ranking.positives), np.nan)
+
+
+def _average_defined(values: Floats, weights: Floats | None, cause: str) -> Value:
+    """Average values. If some are undefined, the others can still rank a search's candidates."""
+    weights = np.ones(len(values)) if weights is None else weights
+    defined = ~np.isnan(values) & (weights > 0)
+    require(defined, cause, "data")
+    value = np.average(values[defined], weights=weights[defined])
+    if weights[~defined].any():
+        raise Undefined(cause, "data", stand_in=value)
+    return value
+
+
+def _each_row(formula: Callable[[Ranking], Value], rankings: ClassRankings) -> Value:
+    if not isinstance(rankings, LabelRankings):
+        raise ValueError("average='samples' needs multilabel input, but y_true is one column.")
+    values = np.concatenate([_value_or_nan(formula, rows) for rows in rankings.within_rows()])
+    return _average_defined(values, rankings.data.weights, "some rows have no label, or all")
 
 
 def _each_against_rest(
@@ -25,24 +53,24 @@ def _each_against_rest(
 ) -> Value:
     if average == "micro":
         return formula(rankings.pooled())
+    if average == "samples":
+        return _each_row(formula, rankings)
     support = np.array([ranking.positives for ranking in rankings.one_vs_rest])
-    present = support > 0
-    require(present.sum() > 1, "y_true has only one class", "data")
-    values = np.full(len(support), np.nan)
-    for place in np.flatnonzero(present):
-        values[place] = formula(rankings.one_vs_rest[place])
-    if average == "weighted":
-        return np.average(values[present], weights=support[present])
-    value = values if average is None else values.mean()
-    if not present.all():
-        absent = [rankings.classes[place] for place in np.flatnonzero(~present)]
-        cause = f"y_true has no row of the classes {show_classes(absent)}"
-        raise Undefined(cause, "data", value, stand_in=values[present].mean())
-    return value
+    if not isinstance(rankings, LabelRankings):
+        require(np.count_nonzero(support) > 1, "y_true has only one class", "data")
+    values = np.array([_value_or_nan(formula, ranking) for ranking in rankings.one_vs_rest])
+    absent = [rankings.classes[place] for place in np.flatnonzero(np.isnan(values))]
+    extent = "only rows, or none," if support[np.isnan(values)].any() else "no row"
+    cause = f"y_true has {extent} of the classes {show_classes(absent)}"
+    if average is not None:
+        return _average_defined(values, support if average == "weighted" else None, cause)
+    if absent:
+        raise Undefined(cause, "data", values)
+    return values
 
 
 def _each_pair(rankings: ClassRankings, average: Average) -> Value:
-    present = np.sort(rankings.data.truth.positions_in(rankings.classes))
+    present = [place for place, mask in enumerate(rankings.masks) if mask.any()]
     require(len(present) > 1, "y_true has only one class", "data")
     values, weights = [], []
     for pair in combinations(present, 2):
@@ -73,10 +101,16 @@ def _partial_auc(scores: Ranking | ClassRankings, max_fpr: float) -> Value:
 def _roc_auc(
     scores: Ranking | ClassRankings, average: Average, max_fpr: float | None, multi_class: str
 ) -> Value:
+    formula: Callable[[Any], Value] = _auc
     if max_fpr is not None and max_fpr < 1:
-        return _partial_auc(scores, max_fpr)
+        formula = partial(_partial_auc, max_fpr=max_fpr)
+        if not isinstance(scores, LabelRankings):
+            return formula(scores)
     if isinstance(scores, Ranking):
         return _auc(scores)
+    if isinstance(scores, LabelRankings):
+        # Labels do not exclude each other, so each stands against the rest whatever multi_class.
+        return _each_against_rest(formula, scores, average)
     if multi_class == "raise":
         raise ValueError(
             f"y_true and y_score have {len(scores.classes)} classes: pass multi_class='ovr' or "
@@ -100,7 +134,7 @@ _MULTICLASS_FORMS = {
 }
 
 
-@RANKING.metric(
+@AVERAGED.metric(
     "roc_auc",
     "AUC",
     _roc_auc,
@@ -108,6 +142,9 @@ _MULTICLASS_FORMS = {
     no_skill=0.5,
     variants=_MULTICLASS_FORMS,
     check=_check_auc_options,
+    needs="variety",
+    unit="index",
+    closed_form="delong",
 )
 def roc_auc_score(
     y_true: ArrayLike,
@@ -141,7 +178,15 @@ def roc_auc_score(
     return compute(roc_auc_score, **locals())
 
 
-@RANKING.metric("partial_auc", "Partial AUC", _partial_auc, range=(0, 1), no_skill=0.5)
+@RANKING.metric(
+    "partial_auc",
+    "Partial AUC",
+    _partial_auc,
+    range=(0, 1),
+    no_skill=0.5,
+    needs="variety",
+    unit="index",
+)
 def partial_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -173,7 +218,16 @@ def _gini(scores: Ranking | ClassRankings) -> Value:
     return 2 * _auc(scores.binary()) - 1
 
 
-@RANKING.metric("gini", "Gini", _gini, range=(-1, 1), no_skill=0)
+@RANKING.metric(
+    "gini",
+    "Gini",
+    _gini,
+    range=(-1, 1),
+    no_skill=0,
+    needs="variety",
+    unit="index",
+    closed_form="delong",
+)
 def gini_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -217,7 +271,17 @@ def _ks(scores: Ranking | ClassRankings, alternative: str) -> Value:
     return np.minimum(gap / (positives * negatives), 1)
 
 
-@RANKING.metric("ks", "KS", _ks, range=(0, 1), optimistic=True, no_skill=0)
+@RANKING.metric(
+    "ks",
+    "KS",
+    _ks,
+    range=(0, 1),
+    optimistic=True,
+    no_skill=0,
+    needs="variety",
+    unit="index",
+    judging={"alternative": "greater"},
+)
 def ks_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -258,8 +322,14 @@ def _average_precision(scores: Ranking | ClassRankings, average: Average) -> Val
     return _each_against_rest(_binary_average_precision, scores, average)
 
 
-@RANKING.metric(
-    "average_precision", "Average precision", _average_precision, range=(0, 1), no_skill=0
+@AVERAGED.metric(
+    "average_precision",
+    "Average precision",
+    _average_precision,
+    range=(0, 1),
+    no_skill=0,
+    needs="variety",
+    unit="index",
 )
 def average_precision_score(
     y_true: ArrayLike,

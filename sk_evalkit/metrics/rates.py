@@ -2,98 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
-from sk_evalkit._statistics.confusion import Confusion, Counts
-from sk_evalkit._typing import Floats, Label, Value
-from sk_evalkit._undefined import Blame, Undefined
-from sk_evalkit.metrics._families import LABELS
-
-Average = Literal["binary", "micro", "macro", "weighted"] | None
-ZeroDivision = Literal["warn"] | float
-
-_AVERAGES = {average: {"average": average} for average in ("macro", "micro", "weighted")}
+from sk_evalkit._statistics.counts import Counts
+from sk_evalkit._typing import Batched, Floats, Label
+from sk_evalkit.metrics._averages import BY_CLASS, BY_CLASS_OR_ROW, Average, Rate, ZeroDivision
+from sk_evalkit.metrics._families import MULTILABEL
 
 
-@dataclass(frozen=True)
-class _Rate:
-    """A formula made of a ratio of counts and the reason why it can be 0 / 0."""
-
-    ratio: Callable[..., Value]
-    cause: str
-    blame: Blame
-    directed: bool = True
-
-    def __call__(
-        self,
-        confusion: Confusion,
-        *,
-        average: Average,
-        labels: Any,
-        pos_label: Label | None,
-        zero_division: ZeroDivision | None = None,
-        **options: Any,
-    ) -> Value:
-        if average == "binary":
-            advice = "Choose average='macro', 'micro', 'weighted' or None."
-            counts = confusion.binary(pos_label, directed=self.directed, advice=advice)
-        else:
-            counts = confusion.per_class(labels)
-            if average == "micro":
-                counts = Counts(*(count.sum(axis=0) for count in counts))
-        rates = self.ratio(counts, **options)
-        undefined = np.isnan(rates)
-        if zero_division is not None:
-            rates = np.where(undefined, 0.0 if zero_division == "warn" else zero_division, rates)
-
-        value, stand_in = rates, None
-        if average in ("macro", "weighted"):
-            weights = _class_weights(counts, average, listed=labels is not None)
-            undefined &= weights > 0
-            weights *= ~np.isnan(rates)
-            value = (np.where(weights, rates, 0) * weights).sum(axis=0) / weights.sum(axis=0)
-            if zero_division is None:
-                # The classes that a fold does hold can still rank the candidates.
-                if self.blame == "data" and np.count_nonzero(counts.tp + counts.fn) > 1:
-                    stand_in = value
-                value = np.where(undefined.any(axis=0), np.nan, value)
-
-        if zero_division in (None, "warn") and undefined.any():
-            cause = self.cause.format("the positive class" if average == "binary" else "some class")
-            if zero_division == "warn":
-                cause += ". It counts as 0, which zero_division can change"
-            raise Undefined(cause, self.blame, value, stand_in)
-        return value
-
-
-def _class_weights(counts: Counts, average: str, *, listed: bool) -> Value:
-    support = counts.tp + counts.fn
-    if average == "weighted":
-        return np.where(support.any(axis=0), support, 1.0)
-    # A class that a resample lost is no longer one of its classes.
-    return 1.0 * (listed | (support + counts.fp > 0))
-
-
-def _fbeta_ratio(counts: Counts, beta: float = 1) -> Value:
+def _fbeta_ratio(counts: Counts, beta: float = 1) -> Batched:
     on_false_positives = 1 / (1 + beta**2)
     errors = on_false_positives * counts.fp + (1 - on_false_positives) * counts.fn
     return counts.tp / (counts.tp + errors)
 
 
-_precision = _Rate(lambda c: c.tp / (c.tp + c.fp), "{} is never predicted", "model")
-_recall = _Rate(lambda c: c.tp / (c.tp + c.fn), "y_true has no row of {}", "data")
-_specificity = _Rate(lambda c: c.tn / (c.tn + c.fp), "y_true has only rows of {}", "data")
-_npv = _Rate(lambda c: c.tn / (c.tn + c.fn), "{} is predicted for every row", "model")
+_precision = Rate(lambda c: c.tp / (c.tp + c.fp), "{} is never predicted", "model")
+_recall = Rate(lambda c: c.tp / (c.tp + c.fn), "y_true has no row of {}", "data")
+_specificity = Rate(lambda c: c.tn / (c.tn + c.fp), "y_true has only rows of {}", "data")
+_npv = Rate(lambda c: c.tn / (c.tn + c.fn), "{} is predicted for every row", "model")
 _fpr = replace(_specificity, ratio=lambda c: c.fp / (c.tn + c.fp))
 _fnr = replace(_recall, ratio=lambda c: c.fn / (c.tp + c.fn))
-_fbeta = _Rate(_fbeta_ratio, "{} is neither present nor predicted", "data")
-_youden_j = _Rate(
+_fbeta = Rate(_fbeta_ratio, "{} is neither present nor predicted", "data")
+_jaccard = replace(_fbeta, ratio=lambda c: c.tp / (c.tp + c.fp + c.fn))
+_youden_j = Rate(
     lambda c: _recall.ratio(c) - _fpr.ratio(c),
     "y_true has no row of {}, or no other rows",
     "data",
@@ -101,8 +35,15 @@ _youden_j = _Rate(
 )
 
 
-@LABELS.metric(
-    "precision", "Precision", _precision, range=(0, 1), rate_of=("tp", "fp"), variants=_AVERAGES
+@MULTILABEL.metric(
+    "precision",
+    "Precision",
+    _precision,
+    range=(0, 1),
+    rate_of=("tp", "fp"),
+    variants=BY_CLASS_OR_ROW,
+    needs="variety",
+    unit="share",
 )
 def precision_score(
     y_true: ArrayLike,
@@ -132,7 +73,7 @@ def precision_score(
     return compute(precision_score, **locals())
 
 
-@LABELS.metric(
+@MULTILABEL.metric(
     "recall",
     "Recall",
     _recall,
@@ -140,7 +81,8 @@ def precision_score(
     rate_of=("tp", "fn"),
     no_skill=0.5,
     aliases=("sensitivity",),
-    variants=_AVERAGES,
+    variants=BY_CLASS_OR_ROW,
+    unit="share",
 )
 def recall_score(
     y_true: ArrayLike,
@@ -170,14 +112,15 @@ def recall_score(
     return compute(recall_score, **locals())
 
 
-@LABELS.metric(
+@MULTILABEL.metric(
     "specificity",
     "Specificity",
     _specificity,
     range=(0, 1),
     rate_of=("tn", "fp"),
     no_skill=0.5,
-    variants=_AVERAGES,
+    variants=BY_CLASS,
+    unit="share",
 )
 def specificity_score(
     y_true: ArrayLike,
@@ -206,7 +149,16 @@ def specificity_score(
     return compute(specificity_score, **locals())
 
 
-@LABELS.metric("npv", "NPV", _npv, range=(0, 1), rate_of=("tn", "fn"), variants=_AVERAGES)
+@MULTILABEL.metric(
+    "npv",
+    "NPV",
+    _npv,
+    range=(0, 1),
+    rate_of=("tn", "fn"),
+    variants=BY_CLASS,
+    needs="variety",
+    unit="share",
+)
 def npv_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -234,7 +186,7 @@ def npv_score(
     return compute(npv_score, **locals())
 
 
-@LABELS.metric(
+@MULTILABEL.metric(
     "fpr",
     "False positive rate",
     _fpr,
@@ -242,7 +194,8 @@ def npv_score(
     rate_of=("fp", "tn"),
     best="low",
     no_skill=0.5,
-    variants=_AVERAGES,
+    variants=BY_CLASS,
+    unit="share",
 )
 def false_positive_rate(
     y_true: ArrayLike,
@@ -271,7 +224,7 @@ def false_positive_rate(
     return compute(false_positive_rate, **locals())
 
 
-@LABELS.metric(
+@MULTILABEL.metric(
     "fnr",
     "False negative rate",
     _fnr,
@@ -279,7 +232,8 @@ def false_positive_rate(
     rate_of=("fn", "tp"),
     best="low",
     no_skill=0.5,
-    variants=_AVERAGES,
+    variants=BY_CLASS,
+    unit="share",
 )
 def false_negative_rate(
     y_true: ArrayLike,
@@ -308,7 +262,16 @@ def false_negative_rate(
     return compute(false_negative_rate, **locals())
 
 
-@LABELS.metric("f1", "F1", _fbeta, range=(0, 1), no_skill=0, variants=_AVERAGES)
+@MULTILABEL.metric(
+    "f1",
+    "F1",
+    _fbeta,
+    range=(0, 1),
+    no_skill=0,
+    variants=BY_CLASS_OR_ROW,
+    needs="variety",
+    unit="index",
+)
 def f1_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -337,7 +300,16 @@ def f1_score(
     return compute(f1_score, **locals())
 
 
-@LABELS.metric("fbeta", "F-beta", _fbeta, range=(0, 1), no_skill=0, variants=_AVERAGES)
+@MULTILABEL.metric(
+    "fbeta",
+    "F-beta",
+    _fbeta,
+    range=(0, 1),
+    no_skill=0,
+    variants=BY_CLASS_OR_ROW,
+    needs="variety",
+    unit="index",
+)
 def fbeta_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -367,7 +339,54 @@ def fbeta_score(
     return compute(fbeta_score, **locals())
 
 
-@LABELS.metric("youden_j", "Youden's J", _youden_j, range=(-1, 1), no_skill=0, variants=_AVERAGES)
+@MULTILABEL.metric(
+    "jaccard",
+    "Jaccard",
+    _jaccard,
+    range=(0, 1),
+    no_skill=0,
+    variants=BY_CLASS_OR_ROW,
+    needs="variety",
+    unit="index",
+)
+def jaccard_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> float | Floats:
+    """Compute the overlap of true and predicted positives: their intersection over their union.
+
+    ``Jaccard = TP / (TP + FP + FN)``
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        From 0 to 1; higher is better.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.jaccard_score([[1, 0], [1, 1]], [[1, 0], [1, 0]], average="samples")
+    0.75
+    """
+    return compute(jaccard_score, **locals())
+
+
+@MULTILABEL.metric(
+    "youden_j",
+    "Youden's J",
+    _youden_j,
+    range=(-1, 1),
+    no_skill=0,
+    variants=BY_CLASS,
+    needs="variety",
+    unit="index",
+)
 def youden_j_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,

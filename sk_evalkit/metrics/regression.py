@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from numpy.typing import ArrayLike
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.residuals import AbsoluteErrors, Residuals, error
 from sk_evalkit._statistics.terms import Squared
-from sk_evalkit._typing import Floats, Value
+from sk_evalkit._typing import Batched, Floats, Value
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.options import Parameter, flag, whole_number
+from sk_evalkit.metrics import _constants
 from sk_evalkit.metrics._families import REGRESSION
 from sk_evalkit.metrics._outputs import Multioutput, combine, combine_defined
 
@@ -44,7 +46,13 @@ def _mse(residuals: Residuals, multioutput: Multioutput) -> Value:
 
 
 @REGRESSION.metric(
-    "mean_squared_error", "MSE", _mse, range=(0, np.inf), best="low", aliases=("mse",)
+    "mean_squared_error",
+    "MSE",
+    _mse,
+    range=(0, np.inf),
+    best="low",
+    aliases=("mse",),
+    constant=_constants.mean,
 )
 def mean_squared_error(
     y_true: ArrayLike,
@@ -76,7 +84,13 @@ def _rmse(residuals: Residuals, multioutput: Multioutput) -> Value:
 
 
 @REGRESSION.metric(
-    "root_mean_squared_error", "RMSE", _rmse, range=(0, np.inf), best="low", aliases=("rmse",)
+    "root_mean_squared_error",
+    "RMSE",
+    _rmse,
+    range=(0, np.inf),
+    best="low",
+    aliases=("rmse",),
+    constant=_constants.mean,
 )
 def root_mean_squared_error(
     y_true: ArrayLike,
@@ -108,7 +122,13 @@ def _mae(residuals: Residuals, multioutput: Multioutput) -> Value:
 
 
 @REGRESSION.metric(
-    "mean_absolute_error", "MAE", _mae, range=(0, np.inf), best="low", aliases=("mae",)
+    "mean_absolute_error",
+    "MAE",
+    _mae,
+    range=(0, np.inf),
+    best="low",
+    aliases=("mae",),
+    constant=_constants.quantile,
 )
 def mean_absolute_error(
     y_true: ArrayLike,
@@ -145,6 +165,7 @@ def _median_error(errors: AbsoluteErrors, multioutput: Multioutput) -> Value:
     _median_error,
     range=(0, np.inf),
     best="low",
+    constant=_constants.middle_of_densest_half,
     aliases=("medae",),
 )
 def median_absolute_error(
@@ -176,7 +197,9 @@ def _bias(residuals: Residuals, multioutput: Multioutput) -> Value:
     return combine(residuals.mean(error), multioutput)
 
 
-@REGRESSION.metric("mean_bias", "Mean bias", _bias, range=(-np.inf, np.inf), best="zero")
+@REGRESSION.metric(
+    "mean_bias", "Mean bias", _bias, range=(-np.inf, np.inf), best="zero", constant=_constants.mean
+)
 def mean_bias(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -202,12 +225,9 @@ def mean_bias(
     return compute(mean_bias, **locals())
 
 
-def _r2(
-    residuals: Residuals, multioutput: Any, force_finite: bool = False, penalty: float = 1
-) -> Value:
-    variance = residuals.variance(beside=(_squared_error,))
-    left = residuals.mean(_squared_error)
-    values, defined = 1 - penalty * left / variance, variance > 0
+def _explained(left: Batched, variance: Batched, multioutput: Any, force_finite: bool) -> Value:
+    """Combine the outputs' shares of their variance that is not `left` over."""
+    values, defined = 1 - left / variance, variance > 0
     if force_finite:
         values, defined = np.where(defined, values, left == 0), np.ones_like(defined)
     if isinstance(multioutput, str) and multioutput == "variance_weighted":
@@ -217,7 +237,25 @@ def _r2(
     return combine_defined(values, defined, multioutput, "y_true is constant", no_skill=0)
 
 
-@EXPLAINED.metric("r2", "R²", _r2, range=(-np.inf, 1), no_skill=0)
+def _r2(
+    residuals: Residuals, multioutput: Any, force_finite: bool = False, penalty: Value = 1
+) -> Value:
+    variance = residuals.variance(beside=(_squared_error,))
+    left = penalty * residuals.mean(_squared_error)
+    return _explained(left, variance, multioutput, force_finite)
+
+
+_share_explained = partial(
+    EXPLAINED.metric,
+    range=(-np.inf, 1),
+    no_skill=0,
+    needs="variety",
+    unit="index",
+    constant=_constants.mean,
+)
+
+
+@_share_explained("r2", "R²", _r2)
 def r2_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -248,17 +286,17 @@ def r2_score(
 def _adjusted_r2(
     residuals: Residuals, multioutput: Any, n_features: int, n_samples: int | None
 ) -> Value:
-    n = n_samples or residuals.n_rows
+    n = n_samples or residuals.n_rows  # a batch of segments has one for each
     freedom = n - n_features - 1
-    value = _r2(residuals, multioutput, penalty=(n - 1) / max(freedom, 1))
-    if freedom < 1:
+    value = _r2(residuals, multioutput, penalty=(n - 1) / np.maximum(freedom, 1))
+    if np.any(freedom < 1):
         # Divided by 1, the candidates of a search still rank by their fit.
-        cause = f"{n} rows leave no degrees of freedom for {n_features} features"
-        raise Undefined(cause, "data", value * np.nan, stand_in=value)
+        cause = f"{np.min(n)} rows leave no degrees of freedom for {n_features} features"
+        raise Undefined(cause, "data", np.where(freedom < 1, np.nan, value), stand_in=value)
     return value
 
 
-@EXPLAINED.metric("adjusted_r2", "Adjusted R²", _adjusted_r2, range=(-np.inf, 1), no_skill=0)
+@_share_explained("adjusted_r2", "Adjusted R²", _adjusted_r2)
 def adjusted_r2_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -286,3 +324,36 @@ def adjusted_r2_score(
     0.8
     """
     return compute(adjusted_r2_score, **locals())
+
+
+def _explained_variance(residuals: Residuals, multioutput: Any, force_finite: bool) -> Value:
+    return _explained(residuals.variance(error), residuals.variance(), multioutput, force_finite)
+
+
+@_share_explained("explained_variance", "Explained variance", _explained_variance)
+def explained_variance_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: Multioutput = "uniform_average",
+    force_finite: bool = False,
+) -> float | Floats:
+    """Compute R² as if the predictions had no bias.
+
+    ``1 - variance of (y_pred - y_true) / variance of y_true``
+
+    Predictions that are all too high by the same amount score 1, so R² is the safer choice.
+
+    Returns
+    -------
+    float or ndarray
+        At most 1; any constant scores 0. NaN if `y_true` is constant.
+
+    Examples
+    --------
+    >>> import sk_evalkit as ek
+    >>> ek.explained_variance_score([1, 2, 3], [11, 12, 13])
+    1.0
+    """
+    return compute(explained_variance_score, **locals())

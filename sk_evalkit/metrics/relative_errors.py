@@ -12,6 +12,7 @@ from sk_evalkit._statistics.residuals import Residuals
 from sk_evalkit._typing import Floats, Value
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.options import flag
+from sk_evalkit.metrics import _constants
 from sk_evalkit.metrics._families import REGRESSION
 from sk_evalkit.metrics._outputs import Multioutput, combine, combine_defined
 from sk_evalkit.metrics.regression import absolute_error
@@ -61,7 +62,14 @@ def _msle(residuals: Residuals, multioutput: Multioutput, clip: bool) -> Value:
 
 
 @LOGARITHMIC.metric(
-    "mean_squared_log_error", "MSLE", _msle, range=(0, np.inf), best="low", aliases=("msle",)
+    "mean_squared_log_error",
+    "MSLE",
+    _msle,
+    range=(0, np.inf),
+    best="low",
+    aliases=("msle",),
+    unit="log",
+    constant=_constants.mean_of_logs,
 )
 def mean_squared_log_error(
     y_true: ArrayLike,
@@ -100,6 +108,8 @@ def _rmsle(residuals: Residuals, multioutput: Multioutput, clip: bool) -> Value:
     range=(0, np.inf),
     best="low",
     aliases=("rmsle",),
+    unit="log",
+    constant=_constants.mean_of_logs,
 )
 def root_mean_squared_log_error(
     y_true: ArrayLike,
@@ -147,6 +157,8 @@ def _mape(residuals: Residuals, multioutput: Multioutput) -> Value:
     range=(0, np.inf),
     best="low",
     aliases=("mape",),
+    unit="share",
+    constant=_constants.median_by_size,
 )
 def mean_absolute_percentage_error(
     y_true: ArrayLike,
@@ -192,6 +204,8 @@ def _wape(residuals: Residuals, multioutput: Multioutput) -> Value:
     best="low",
     no_skill=1,
     aliases=("wape",),
+    unit="share",
+    constant=_constants.quantile,
 )
 def weighted_absolute_percentage_error(
     y_true: ArrayLike,
@@ -218,13 +232,8 @@ def weighted_absolute_percentage_error(
     return compute(weighted_absolute_percentage_error, **locals())
 
 
-def _symmetric_error(true: Floats, predicted: Floats) -> Value:
-    size = np.abs(true) + np.abs(predicted)
-    return absolute_error(true, predicted) / size.clip(np.finfo(np.float64).tiny, np.inf)
-
-
 def _smape(residuals: Residuals, multioutput: Multioutput) -> Value:
-    return combine(np.minimum(2 * residuals.mean(_symmetric_error), 2), multioutput)
+    return combine(np.minimum(2 * residuals.mean(_constants.symmetric_error), 2), multioutput)
 
 
 @REGRESSION.metric(
@@ -234,6 +243,8 @@ def _smape(residuals: Residuals, multioutput: Multioutput) -> Value:
     range=(0, 2),
     best="low",
     aliases=("smape",),
+    unit="share",
+    constant=_constants.best_percentile,
 )
 def symmetric_mean_absolute_percentage_error(
     y_true: ArrayLike,

@@ -244,7 +244,7 @@ def test_gini_of_amounts(data):
 def test_stability_index():
     rng = np.random.default_rng(0)
     old, new = rng.normal(size=1000), rng.normal(0.4, 1, 700)
-    edges = np.sort(old)[100::100]
+    edges = (np.sort(old)[99:-1:100] + np.sort(old)[100::100]) / 2
     e, a = (np.histogram(x, [-9, *edges, 9])[0] / len(x) for x in (old, new))
     same(ek.population_stability_index(old, new), (a - e) @ np.log(a / e))
     same(ek.population_stability_index(old, new, edges=edges[::-1]), (a - e) @ np.log(a / e))

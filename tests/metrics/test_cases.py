@@ -133,7 +133,7 @@ def test_percentage_error_of_zero_warns():
         ("accuracy", pd.Categorical(["a", None]), ["a", "a"], {}, "y_true contains nan"),
         ("accuracy", [[0, 1], [2]], [0, 1], {}, "Multilabel"),
         ("accuracy", pd.Series([[0, 1], [2]]), [0, 1], {}, "Multilabel"),
-        ("accuracy", sparse.eye(2), [0, 1], {}, "y_true must be a dense"),
+        ("accuracy", sparse.eye(2), [0, 1], {}, "they have 2 and 1"),
         ("accuracy", {0, 1}, [0, 1], {}, "y_true must be a dense"),
         ("profit", [0, 1], [0, 1], {}, "tp_value"),
         ("profit", [0, 1], [0, 1], {"tp_value": [1, 2, 3]}, "tp_value has 3 rows"),

@@ -21,8 +21,6 @@ from tests.samples import (
     sample_for,
 )
 
-TOTALS = {"tp", "tn", "fp", "fn", "profit", "max_profit"}
-
 
 def close(expected):
     return pytest.approx(expected, rel=1e-10, abs=1e-12)
@@ -44,7 +42,7 @@ def test_weights_repeat_and_delete_rows(name, seed):
     assert sample(sample_weight=weights) == close(sample.take(np.arange(60).repeat(weights))())
 
 
-@over([name for name in SUPERVISED if name not in TOTALS])
+@over([name for name in SUPERVISED if METRICS[name].unit != "total"])
 @pytest.mark.parametrize("scale", [1e-12, 1 / 60, 1e15])
 def test_scale_of_weights(name, scale):
     sample = sample_for(name)
@@ -63,7 +61,7 @@ def test_relabelling_classes(name, classes):
         second = classes[second]
     if sample.first.max() == 2 and sample.response != "labels":
         options["labels"] = classes
-    elif "pos_label" in sample.metric.defaults:
+    elif "pos_label" in sample.metric.defaults and sample.first.max() == 1:
         options["pos_label"] = classes[1]
     assert sample(classes[sample.first], second, **options) == close(sample())
 
@@ -204,8 +202,8 @@ def test_bad_input_is_named(name):
 @over(CLASSIFICATION)
 def test_targets_that_are_not_labels(name):
     sample = sample_for(name)
-    with pytest.raises(ValueError, match="Multilabel"):
-        sample(np.eye(3, dtype=int)[sample.first], sample.second)
+    with pytest.raises(ValueError, match=r"[Mm]ultilabel"):
+        sample(np.eye(4, dtype=int)[sample.first], sample.second)
     with pytest.raises(ValueError, match="y_true holds continuous"):
         sample(sample.first + 0.5, sample.second)
     with pytest.raises(ValueError, match="row ids"):
@@ -216,8 +214,10 @@ def test_targets_that_are_not_labels(name):
 @pytest.mark.parametrize("constant", [0, 1])
 def test_constant_truth_gives_a_number_or_nan_with_one_warning(name, constant, recwarn):
     sample = sample_for(name)
-    options = {"labels": [0, 1, 2]} if sample.second.ndim == 2 else {}
-    value = sample(np.full(60, constant), sample.second, **options)
+    options = {"labels": [0, 1, 2]} if sample.second.ndim > sample.first.ndim else {}
+    if name == "mean_gamma_deviance":
+        constant += 1
+    value = sample(np.full_like(sample.first, constant, dtype=int), sample.second, **options)
     assert [warning.category for warning in recwarn] in ([], [UndefinedMetricWarning])
     assert np.isfinite(value) or (np.isnan(value) and "because" in str(recwarn[0].message))
 
