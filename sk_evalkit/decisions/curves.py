@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._predictions import Predictions
+from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._typing import Array, Floats, Label, PositiveScores
 from sk_evalkit._undefined import warn_undefined
@@ -49,6 +51,12 @@ def rank(
     """Validate and rank a binary problem. A `directed` result must know its positive class."""
     ranking = Ranking.read(y_true, y_score, sample_weight, pos_label, None, positive_scores)
     return ranking.binary(directed=directed)
+
+
+def ranking_of(predictions: Predictions) -> Ranking:
+    """Return the ranking of a binary problem, which it shares with the metrics."""
+    ranking: Ranking = lookup("gini").statistic_of(predictions).binary()
+    return ranking
 
 
 def share_of(running: Floats, kind: str) -> Floats:

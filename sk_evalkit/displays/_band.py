@@ -11,6 +11,7 @@ from sk_evalkit._typing import Floats
 from sk_evalkit.displays._style import Line2D, shaded_key
 from sk_evalkit.displays._text import given_percent
 
+WeightKind: TypeAlias = Any
 Seed: TypeAlias = int | np.random.RandomState | None
 
 # Curves bend most at their ends, so the steps are finer there.
@@ -29,20 +30,22 @@ class Band(NamedTuple):
 Bands: TypeAlias = Band | list[Band] | None
 
 
-def measure_band(
-    bounds: Callable[..., tuple[Floats, Floats]],
-    statistic: Any,
-    confidence: float | None,
-    n_resamples: int,
-    random_state: Seed,
-) -> Band | None:
-    """Resample a curve, if a band was asked for."""
-    if confidence is None:
-        return None
-    low, high = bounds(
-        statistic, GRID, confidence=confidence, n_resamples=n_resamples, random_state=random_state
-    )
-    return Band(GRID.copy(), low, high, confidence)
+class Bootstrap(NamedTuple):
+    """How to resample a curve. Without a `confidence`, there is no band."""
+
+    confidence: float | None = None
+    n_resamples: int = 1000
+    random_state: Seed = None
+    weight_kind: WeightKind = None
+
+    def band(
+        self, bounds: Callable[..., tuple[Floats, Floats]], statistic: Any, x: Floats = GRID
+    ) -> Band | None:
+        """Bound a curve's heights at some points, if a band was asked for."""
+        if self.confidence is None:
+            return None
+        settings = {name: one for name, one in self._asdict().items() if one is not None}
+        return Band(x.copy(), *bounds(statistic, x, **settings), self.confidence)
 
 
 def draw_bands(line: Line2D, bands: list[Band | None]) -> None:

@@ -24,11 +24,14 @@ class Curve:
     steps: bool = False
     """Each y holds from the x before it to its own, as the rule ``score >= x`` does."""
     monotone: bool = False
+    open_ends: bool = False
+    """The first and last step go on for ever, as those along thresholds do."""
+    mirrored: bool = False
+    """It is drawn at -x, which turns the rule into ``score <= x``."""
 
-    @classmethod
-    def over_thresholds(cls, thresholds: Floats, y: Floats, monotone: bool = False) -> Curve:
-        """Lay values along thresholds, which come from high to low."""
-        return cls(thresholds[::-1], y[::-1], steps=True, monotone=monotone)
+    def points(self) -> tuple[Floats, Floats]:
+        """Return where to draw the points."""
+        return -self.x if self.mirrored else self.x, self.y
 
     def at(self, x: Floats) -> Floats:
         """Read the curve's height. It is NaN after the last step."""
@@ -57,10 +60,10 @@ class Curve:
                 kept += [[a + column.argmin(), a + column.argmax()] for a, column in columns]
             rows = np.unique(np.concatenate(kept))
             x, y = x[rows], y[rows]
-        if self.steps:
+        if self.open_ends:
             # The first and last step have no length of their own. Among few steps they need one.
             top = x[-1] if np.isfinite(x[-1]) else x[-2]
-            stub = 0.05 * (top - x[0] or abs(top) or 1) * (len(x) <= 30)
+            stub = 0.05 * (top - x[0] or abs(top) or 1) if len(x) <= 30 else 0
             x, y = np.r_[x[0] - stub, np.minimum(x, top + stub)], np.r_[y[0], y]
         return replace(self, x=x, y=y)
 
@@ -76,8 +79,3 @@ def mean_of(curves: Sequence[Curve]) -> Curve:
     first, last = np.mean([curve.y[[0, -1]] for curve in curves], axis=0)
     last = last if np.isinf(curves[0].x[-1]) else y[-1]
     return replace(curves[0], x=np.r_[x[0], x, x[-1]], y=np.r_[first, y, last])
-
-
-def cut_at(thresholds: Floats, threshold: float) -> int:
-    """Find the rule among falling thresholds that selects what ``score >= threshold`` does."""
-    return int(np.count_nonzero(thresholds >= threshold)) - 1

@@ -27,7 +27,7 @@ def draw_density(
     (columns, x_edges), (rows, y_edges) = _bin(ax.xaxis, x, spans[0]), _bin(ax.yaxis, y, spans[1])
     totals = np.bincount(rows * BINS + columns, weights, BINS**2).reshape(BINS, BINS)
     ramp = LinearSegmentedColormap.from_list("density", [to_rgba(color, 0.4), to_rgba(color, 1)])
-    shown = np.ma.masked_equal(totals, 0)
+    shown: Any = np.ma.masked_equal(totals, 0)
     # A few crowded bins must not leave all others pale.
     low, high = np.quantile(shown.compressed(), [0, 0.97])
     norm = LogNorm(low, high) if low < high else LogNorm(high / 2, high)

@@ -82,7 +82,7 @@ def _as_laid_out(ax: Axes) -> Iterator[None]:
         yield
         return
     grid, figure, in_layout = cell.get_gridspec(), ax.figure, ax.get_in_layout()
-    spans = (grid.get_width_ratios(), cell.colspan), (grid.get_height_ratios(), cell.rowspan)
+    spans: Any = (grid.get_width_ratios(), cell.colspan), (grid.get_height_ratios(), cell.rowspan)
     shares = np.array([np.take(ratios, span).sum() / np.sum(ratios) for ratios, span in spans])
     size = shares - np.multiply(DECORATIONS, figure.dpi / 72) / figure.bbox.size
     width, height = np.maximum(size, shares / 4)
@@ -120,8 +120,8 @@ def _legend(
     entries: list[tuple[Any, str]] = []
     for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
         if join and entries and _gid(handle) == MARK:
-            curve, text = entries.pop()
-            entries.append(((curve, handle), f"{text}: {label[0].lower()}{label[1:]}"))
+            curve, named = entries.pop()
+            entries.append(((curve, handle), f"{named}: {label[0].lower()}{label[1:]}"))
         else:
             entries.append((handle, label))
     entries.sort(key=lambda one: _gid(one[0]).startswith(REFERENCE))
@@ -215,7 +215,7 @@ class _Room:
     right: float
     below: float
 
-    def __call__(self, ax: Axes, renderer: Any) -> Any:
+    def __call__(self, ax: Any, renderer: Any) -> Any:
         place = ax.get_position(original=True)
         wanted = np.multiply((self.right, self.below), ax.figure.dpi) / ax.figure.bbox.size
         right, below = np.minimum(wanted, place.size / 2)

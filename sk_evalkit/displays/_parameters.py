@@ -12,6 +12,7 @@ import numpy as np
 
 from sk_evalkit._validation.options import (
     POS_LABEL,
+    POSITIVE_SCORES,
     SAMPLE_WEIGHT,
     Parameter,
     choice,
@@ -21,25 +22,36 @@ from sk_evalkit._validation.options import (
     whole_number,
 )
 from sk_evalkit.metrics._families import RANKING
+from sk_evalkit.scoring.resolve import named_metrics
 
 XAxis: TypeAlias = Literal["score", "fraction"]
-Metrics: TypeAlias = str | Callable[..., Any] | Sequence[str | Callable[..., Any]]
+OneMetric: TypeAlias = str | Callable[..., Any]
+Metrics: TypeAlias = OneMetric | Sequence[OneMetric] | Mapping[str, OneMetric]
 
 _COLUMN = "array-like of shape (n_samples,)"
 
 
 def as_metric_list(metrics: Metrics) -> list[Any]:
-    """Let one metric stand for a list of one."""
+    """Let one metric stand for a list of one. The keys of a dict name the user's own metrics."""
+    if isinstance(metrics, Mapping):
+        return list(named_metrics(metrics, {}).values()) if metrics else []
     return [metrics] if isinstance(metrics, str) or callable(metrics) else list(metrics)
 
 
 def metric_list(text: str, *, at_least: int = 1) -> Parameter:
     """Describe a choice of metrics."""
     return Parameter(
-        "a metric's name or function, or a list of them",
+        "a metric's name, function or scorer, or a list or dict of them",
         text,
         lambda x: callable(x) or (isinstance(x, Collection) and len(x) >= at_least),
     )
+
+
+def _is_threshold(value: Any) -> bool:
+    """Let all pass that can be a grade: only the scores can tell."""
+    if is_number(value):
+        return not np.isnan(float(value))
+    return isinstance(value, str) or not isinstance(value, Collection | bool)
 
 
 def _is_style(value: Any) -> bool:
@@ -69,16 +81,22 @@ PARAMETERS = {
         ("auto", "predict_proba", "decision_function"),
         "Where the scores come from. 'auto' takes probabilities if the estimator has them.",
     ),
-    "fraction": share("Mark this share of the rows, taken from the highest score down."),
+    "fraction": share("Mark this share of the rows, taken from the positive end of the scores."),
+    "positive_scores": POSITIVE_SCORES,
     "threshold": Parameter(
-        "float",
-        "Mark the rule ``score >= threshold``.",
-        lambda value: is_number(value) and not np.isnan(value),
+        "float or grade",
+        "Mark the rule ``score >= threshold``, or ``<=`` where low scores are positive.",
+        _is_threshold,
     ),
     "x_axis": choice(("score", "fraction"), "Draw against the score, or the share of rows."),
     "confidence": share("Draw a pointwise bootstrap band at this level, such as 0.95.", one=False),
     "n_resamples": whole_number(1, "The number of resamples behind the band."),
     "random_state": Parameter("int or RandomState instance", "Seeds the resamples."),
+    "weight_kind": choice(
+        ("counts", "sampling", None),
+        "For the band: whether a weight counts repeated rows, or says how much one row matters. "
+        "Whole weights other than 0 and 1 can be either, so they need it.",
+    ),
     "options": Parameter("dict", "Options of the metrics, such as `beta` or `n_features`."),
     "name": Parameter("str", "The model's name. By default, that of the estimator's class."),
     "ax": Parameter(

@@ -15,14 +15,19 @@ Format = Callable[[float], str]
 MISSING = "n/a"
 
 
-def plain(value: Any, width: int = 32) -> str:
-    """Turn a name into one short line that matplotlib does not read as mathematics."""
-    from matplotlib import rcParams
-
+def shorten(value: Any, width: int) -> str:
+    """Turn a name into one short line, keeping its ends, where long names tend to differ."""
     text = " ".join(str(value).split())
     if len(text) > width:
-        # Long names tend to differ at their ends.
         text = f"{text[: width // 2]}…{text[len(text) - (width - 1) // 2 :]}"
+    return text
+
+
+def plain(value: Any, width: int = 32) -> str:
+    """Shorten a name, and keep matplotlib from reading it as mathematics."""
+    from matplotlib import rcParams
+
+    text = shorten(value, width)
     return text.replace("$", r"\$") if rcParams["text.parse_math"] else text
 
 
@@ -60,15 +65,12 @@ def number(value: float) -> str:
     return f"{value:#.3g}".removesuffix(".")
 
 
-def score(value: float) -> str:
-    """Write a threshold, rounded down so that ``score >= threshold`` keeps the rows that tie on it.
-
-    A probability keeps three digits of its distance from 0 or 1.
-    """
+def score(value: float, rounding: str = ROUND_FLOOR) -> str:
+    """Write a threshold. A probability keeps three digits of its distance from 0 or 1."""
     if not np.isfinite(value):
         return str(value)
     decimals = _decimals(1 - value if 0.9 < value < 1 else value) + int(abs(value) >= 1)
-    digits = Decimal(str(value)).scaleb(decimals).to_integral(ROUND_FLOOR)
+    digits = Decimal(str(value)).scaleb(decimals).to_integral(rounding)
     return f"{float(digits.scaleb(-decimals)):z,.15g}"
 
 
@@ -79,8 +81,7 @@ def _decimals(value: float, digits: int = 3) -> int:
 
 def is_share(metric: Metric) -> bool:
     """Tell a metric that reads best in percent."""
-    is_rate = metric.statistic.response == "labels" and metric.range == (0, 1)
-    return is_rate or metric.name.endswith("percentage_error")
+    return metric.unit == "share"
 
 
 def spread(values: Iterable[float], write: Format = decimal) -> str:
@@ -102,13 +103,20 @@ def stated(title: str, values: Sequence[Any], write: Format = decimal) -> str:
 
 
 def titles(metrics: Sequence[Metric]) -> list[str]:
-    """Name metrics, adding their options where two would have the same name."""
-    names = [metric.label for metric in metrics]
-    for place, metric in enumerate(metrics):
-        if sum(other.label == metric.label for other in metrics) > 1:
+    """Name metrics, adding their options, or else a number, where two would have the same name."""
+    names: list[str] = []
+    for place, metric in enumerate(metrics, 1):
+        name = metric.label
+        if metric.options and sum(other.label == name for other in metrics) > 1:
             options = ", ".join(f"{key}={value}" for key, value in metric.options.items())
-            names[place] += f" ({plain(options)})" if options else ""
+            name += f" ({shorten(options, 32)})"
+        names.append(f"{name} {place}" if name in names else name)
     return names
+
+
+def capital(text: str) -> str:
+    """Start a text with a capital letter, and leave the rest of it alone."""
+    return text[:1].upper() + text[1:]
 
 
 def titled(name: str | None, text: str) -> str:

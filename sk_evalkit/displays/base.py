@@ -6,17 +6,18 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from inspect import signature
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVarTuple
 
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
+from sk_evalkit._predictions import Predictions
 from sk_evalkit._typing import Floats
 from sk_evalkit._validation.options import Parameter
 from sk_evalkit.displays._curve import Curve, mean_of
 from sk_evalkit.displays._legend import entry, place_legend
 from sk_evalkit.displays._parameters import PARAMETERS, check, checked, document
-from sk_evalkit.displays._sources import default_name, samples_of
+from sk_evalkit.displays._sources import Source
 from sk_evalkit.displays._style import (
     Axes,
     Line2D,
@@ -28,7 +29,7 @@ from sk_evalkit.displays._style import (
     next_dash,
     reference,
 )
-from sk_evalkit.displays._text import class_name, plain, titled
+from sk_evalkit.displays._text import capital, class_name, plain, titled
 
 Arguments: TypeAlias = Mapping[str, Any]
 Names: TypeAlias = str | Sequence[str] | None
@@ -36,9 +37,7 @@ Styles: TypeAlias = Style | Sequence[Style] | None
 Curves: TypeAlias = Floats | list[Floats]
 Numbers: TypeAlias = float | list[float] | None
 
-ROWS = "Share of rows, from the highest score"
-TOP_ROWS = "Top share of rows by score for {}"
-SCORE = "Score for {}"
+Options = TypeVarTuple("Options")
 
 FAINT: Style = {"alpha": 0.3, "linewidth": 0.9, "zorder": 1.9}
 
@@ -93,6 +92,17 @@ class Display:
         return self
 
 
+class Look(NamedTuple):
+    """The arguments of `CurveDisplay.plot`."""
+
+    name: Names
+    ax: Axes | None
+    curve_kwargs: Styles
+    despine: bool
+    plot_chance_level: bool = True
+    chance_level_kw: Style | None = None
+
+
 class Group(NamedTuple):
     """The curves that share a legend entry: one, or the folds of one model and class."""
 
@@ -116,7 +126,7 @@ class Group(NamedTuple):
     def label(self, facts: str) -> str:
         """Write the legend entry."""
         if not self.name:
-            return facts[:1].upper() + facts[1:]
+            return capital(facts)
         return f"{self.name} ({facts})" if facts else self.name
 
 
@@ -132,21 +142,33 @@ class CurveDisplay(Display):
     """Whether the chart changes with the choice of the positive class."""
     _undefined: ClassVar[str] = "only one class"
     _legend_place: ClassVar[str] = "lower right"
-    _measure: ClassVar[Callable[..., dict[str, Any]]]
-    """Takes a sample and options, and gives the attributes of its curve."""
 
     @classmethod
-    def _samples(cls, arguments: Arguments) -> list[tuple[Any, Any]]:
-        """Return each curve's class and its sample, or None where the curve is undefined."""
-        samples = samples_of(arguments, directed=cls._directed)
-        return [(one.label, one if one.has_both_classes else None) for one in samples]
+    def _samples(cls, predictions: Predictions) -> list[tuple[Any, Predictions | None]]:
+        """Return each curve's class and its binary problem, or None where it has no curve."""
+        check_one_label(predictions)
+        if predictions.task == "binary":
+            positive, has_both = predictions.positive, predictions.truth_varies()
+            if cls._directed and has_both:
+                positive.require()
+            return [(positive.label, predictions if has_both else None)]
+        labels = predictions.classes if predictions.pos_label is None else [predictions.pos_label]
+        samples = zip(labels, map(predictions.against_rest, labels), strict=True)
+        return [(label, one if one.truth_varies() else None) for label, one in samples]
 
     @classmethod
-    def _build(cls, method: Callable[..., Any], arguments: Arguments) -> Self:
-        """Compute every curve from the arguments of a `from_*` method, and draw."""
-        samples = cls._samples(arguments)
+    def _build(
+        cls,
+        source: Source,
+        look: Look,
+        measure: Callable[[Predictions, *Options], dict[str, Any]],
+        *options: *Options,
+        **shared: Any,
+    ) -> Self:
+        """Measure the attributes of each fold's and class's curve, add `shared` ones, and draw."""
+        samples = [sample for part in source.parts for sample in cls._samples(part)]
         curves = [
-            {"pos_label": label, **call(cls._measure, arguments, sample)}
+            {"pos_label": label, **measure(sample, *options)}
             for label, sample in samples
             if sample is not None
         ]
@@ -157,15 +179,15 @@ class CurveDisplay(Display):
             warnings.warn(message, UndefinedMetricWarning, stacklevel=4)
 
         values = curves[0]
-        if len(curves) > 1 or "cv_results" in arguments:
+        if len(curves) > 1 or source.has_folds:
             values = {
-                key: None if value is None else [curve[key] for curve in curves]
-                for key, value in values.items()
+                field: None if value is None else [curve[field] for curve in curves]
+                for field, value in values.items()
             }
+        values["name"] = look.name
         if len({label for label, _ in samples}) == 1:
-            values |= {"pos_label": samples[0][0], "name": default_name(arguments)}
-        style = {"chance_level_kw": arguments.get("chance_level_kwargs")}
-        return cls._show({**style, **arguments}, n_left_out=n_left_out, **values)
+            values |= {"pos_label": samples[0][0], "name": source.named(look.name)}
+        return cls(n_left_out=n_left_out, **values, **shared).plot(**look._asdict())
 
     def plot(
         self,
@@ -191,7 +213,7 @@ class CurveDisplay(Display):
         for mean in self.mean_lines_:
             key(ax, "folds", mean.get_color(), label="Folds (mean ± sd)", linestyle="-", **FAINT)
         if self.n_left_out:
-            note = titled(groups[0].name * self._alone, f"{self.n_left_out} left out")
+            note = titled(groups[0].name if self._alone else "", f"{self.n_left_out} left out")
             label = entry(f"{note} ({self._undefined})")
             reference(ax, f"note-{len(ax.lines)}", label=label, linestyle="none")
         return self._close(self._legend_place)
@@ -238,7 +260,7 @@ class CurveDisplay(Display):
         defaults["drawstyle"] = "steps-pre" if front.steps else "default"
         defaults.setdefault("label", entry(label))
         style = merged(defaults, group.style)
-        (line,) = self.ax_.plot(front.x, front.y, **style)
+        (line,) = self.ax_.plot(*front.points(), **style)
         if not style.keys() & {"linestyle", "color", "dashes"}:
             next_dash(line)
         if len(drawn) == 1:
@@ -247,18 +269,26 @@ class CurveDisplay(Display):
         line.set_linewidth(style.get("linewidth", 1.4 * line.get_linewidth()))
         self.mean_lines_.append(line)
         style |= {**FAINT, "color": line.get_color(), "label": "_fold"}
-        self._lines += [self.ax_.plot(fold.x, fold.y, **style)[0] for fold in drawn]
+        self._lines += [self.ax_.plot(*fold.points(), **style)[0] for fold in drawn]
         return line
 
-    def _name_axes(self, x: str, y: str) -> None:
-        """Label the axes, with the positive class in place of "{}"."""
+    def _name_axes(self, x: str, y: str, mixed_x: str | None = None) -> None:
+        """Label the axes, with the positive class in place of "{}".
+
+        `mixed_x` serves for x once the curves on the axes would label it differently.
+        """
         several = isinstance(self.pos_label, list)
         general = "each class" if several else "the positive class"
         positive = general if several or self.pos_label is None else class_name(self.pos_label)
-        for axis, text in ((self.ax_.xaxis, x), (self.ax_.yaxis, y)):
-            # Curves of different classes on one axes cannot share a class's name.
+        for axis, text, mixed in ((self.ax_.xaxis, x, mixed_x or x), (self.ax_.yaxis, y, y)):
             clash = self._overlaid and axis.get_label_text() not in ("", text.format(positive))
-            axis.set_label_text(text.format(general if clash else positive))
+            axis.set_label_text(mixed.format(general) if clash else text.format(positive))
+
+
+def check_one_label(predictions: Predictions) -> None:
+    """Refuse rows that can each have several classes."""
+    if predictions.task == "multilabel":
+        raise ValueError("y_true is multilabel, but a chart takes one column of labels at a time.")
 
 
 def _per_curve(value: Any, n_curves: int, name: str) -> list[Any]:

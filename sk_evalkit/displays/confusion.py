@@ -8,15 +8,16 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.confusion import Confusion, Counts
 from sk_evalkit._typing import Array, Estimator, Floats, Label
-from sk_evalkit._validation.labels import PositiveClass, as_class_list, complete_pair
+from sk_evalkit._validation.labels import PositiveClass, as_class_list, complete_pair, show_classes
 from sk_evalkit._validation.options import POS_LABEL, Parameter, choice
-from sk_evalkit.displays._sources import CVResults, check_among, default_name, predictions_of
+from sk_evalkit.displays._sources import CVResults, Source
 from sk_evalkit.displays._style import Axes, ink, paint, tint
 from sk_evalkit.displays._text import number, percent, plain
-from sk_evalkit.displays.base import Arguments, Display
+from sk_evalkit.displays.base import Display, check_one_label
 from sk_evalkit.metrics._families import LABELS
 from sk_evalkit.metrics.counts import confusion_matrix
 
@@ -112,7 +113,10 @@ class ConfusionDisplay(
         ax: Axes | None = None,
     ) -> Self:
         """Draw the confusion matrix of a fitted classifier."""
-        return cls._build(cls.from_estimator, locals())
+        source = Source.of_estimator(
+            estimator, X, y, "labels", pos_label=pos_label, sample_weight=sample_weight
+        )
+        return cls._of(source, labels, name).plot(ax, normalize=normalize)
 
     @classmethod
     def from_predictions(
@@ -128,7 +132,14 @@ class ConfusionDisplay(
         ax: Axes | None = None,
     ) -> Self:
         """Draw the confusion matrix of predicted labels."""
-        return cls._build(cls.from_predictions, locals())
+        source = Source(
+            [
+                Predictions.read(
+                    y_true, labels=y_pred, pos_label=pos_label, sample_weight=sample_weight
+                )
+            ]
+        )
+        return cls._of(source, labels, name).plot(ax, normalize=normalize)
 
     @classmethod
     def from_cv_results(
@@ -145,12 +156,16 @@ class ConfusionDisplay(
         ax: Axes | None = None,
     ) -> Self:
         """Draw the confusion matrix of all folds' predictions together."""
-        return cls._build(cls.from_cv_results, locals())
+        source = Source.of_folds(
+            cv_results, X, y, "labels", pos_label=pos_label, sample_weight=sample_weight
+        )
+        return cls._of(source, labels, name).plot(ax, normalize=normalize)
 
     @classmethod
-    def _build(cls, method: Any, arguments: Arguments) -> Self:
-        confusion = Confusion.read(*predictions_of(arguments))
-        labels, pos_label = arguments["labels"], arguments["pos_label"]
+    def _of(cls, source: Source, labels: Any, name: str | None) -> Self:
+        predictions, accuracy = source.pooled(), lookup("accuracy")
+        check_one_label(predictions)
+        confusion, pos_label = accuracy.statistic_of(predictions), predictions.pos_label
         labels = complete_pair(confusion.classes) if labels is None else as_class_list(labels)
         classes = sorted({*labels, *confusion.classes})
         if len(classes) <= 2:
@@ -167,16 +182,15 @@ class ConfusionDisplay(
                 "Pick some with labels, or check that they are not row ids or amounts."
             )
         rates = {
-            name: lookup(name, average=None, labels=labels, **options).quietly(confusion)
-            for name, options in _RATES.items()
+            rate: lookup(rate, average=None, labels=labels, **options).quietly(confusion)
+            for rate, options in _RATES.items()
         }
-        return cls._show(
-            arguments,
+        return cls(
             confusion_matrix=lookup(confusion_matrix, labels=labels).value(confusion),
             labels=labels,
-            accuracy=lookup("accuracy").value(confusion),
+            accuracy=accuracy.value(confusion),
             pos_label=pos_label,
-            name=default_name(arguments),
+            name=source.named(name),
             **rates,
         )
 
@@ -209,7 +223,7 @@ class ConfusionDisplay(
             names = [*(plain(label, 18) for label in self.labels), *titles]
             name_ticks(axis, places, names, n_fixed=len(titles))
         name = self.name if name is None else name
-        accuracy = f"accuracy {percent(self.accuracy)}" * (len(right) > 1)
+        accuracy = f"accuracy {percent(self.accuracy)}" if len(right) > 1 else ""
         ax.set_title(
             ", ".join(filter(None, [plain(name), accuracy])) if name else accuracy.capitalize()
         )
@@ -252,7 +266,8 @@ class ConfusionDisplay(
         self.im_ = paint(ax, np.arange(size), np.arange(size), colors)
         self.text_ = np.full((size, size), None)
         # Among many classes, blanks read better than zeros.
-        for row, column in np.argwhere(counts + (size <= 6)) if size <= MAX_WRITTEN else ():
+        filled = np.argwhere(counts >= 0 if size <= 6 else counts).tolist()
+        for row, column in filled if size <= MAX_WRITTEN else ():
             value = written[row, column]
             text = self._percent(value) if normalize else number(value)
             if self._positive is not None:
@@ -287,7 +302,10 @@ def _against_rest(
     confusion: Confusion, classes: list[Any], pos_label: Label
 ) -> tuple[Confusion, list[Any]]:
     """Merge all classes but one."""
-    check_among(pos_label, classes)
+    if pos_label not in classes:
+        raise ValueError(
+            f"pos_label={pos_label!r} is not one of the classes {show_classes(classes)}."
+        )
     counts = Counts(*(count[0] for count in confusion.per_class([pos_label])))
     name = str(pos_label)
     labels = [f"not {name}", name]

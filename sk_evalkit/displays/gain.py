@@ -8,22 +8,24 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.ranked_rows import Steps
 from sk_evalkit._statistics.sorting import ends_of_runs
-from sk_evalkit._typing import Estimator, Floats, Label
-from sk_evalkit.decisions.curves import share_of
-from sk_evalkit.displays._band import Bands, Seed, draw_bands, measure_band
+from sk_evalkit._typing import Estimator, Floats, Label, PositiveScores
+from sk_evalkit.decisions.curves import ranking_of, share_of
+from sk_evalkit.displays._band import Bands, Bootstrap, Seed, WeightKind, draw_bands
 from sk_evalkit.displays._curve import Curve
-from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
+from sk_evalkit.displays._scores import RankingDisplay
+from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
 from sk_evalkit.displays._style import Axes, Style, in_percent, mark, perfect_model
-from sk_evalkit.displays._text import given_percent, percent, spread, stated
-from sk_evalkit.displays.base import ROWS, CurveDisplay, Curves, Group, Names, Numbers, Styles
+from sk_evalkit.displays._text import capital, given_percent, percent, spread, stated
+from sk_evalkit.displays.base import Curves, Group, Look, Names, Numbers, Styles
 from sk_evalkit.inference.bands import gain_band
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GainDisplay(CurveDisplay):
+class GainDisplay(RankingDisplay):
     """The share of the positives that is found by going down the scores.
 
     A group of tied scores is one straight segment. With several classes or folds, each value is a
@@ -42,6 +44,8 @@ class GainDisplay(CurveDisplay):
         The point to mark.
     band : Band, default=None
         Confidence bounds, with the fields `x`, `low`, `high` and `confidence`.
+    score_scale : Scale, optional
+        How the scores read: its `positive_scores`, and for grades its `levels`.
     name, pos_label, n_left_out
         The model's name, the positive class, and how many curves had only one class.
 
@@ -80,6 +84,7 @@ class GainDisplay(CurveDisplay):
         n_resamples: int = 1000,
         random_state: Seed = None,
         sample_weight: ArrayLike | None = None,
+        weight_kind: WeightKind = None,
         pos_label: Label | None = None,
         response_method: ResponseMethod = "auto",
         name: Names = None,
@@ -90,7 +95,17 @@ class GainDisplay(CurveDisplay):
         despine: bool = False,
     ) -> Self:
         """Draw the gain of a fitted classifier."""
-        return cls._build(cls.from_estimator, locals())
+        source = Source.of_estimator(
+            estimator,
+            X,
+            y,
+            SCORES[response_method],
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
+        return cls._build(source, look, _measure, fraction, bootstrap)
 
     @classmethod
     def from_predictions(
@@ -103,8 +118,10 @@ class GainDisplay(CurveDisplay):
         n_resamples: int = 1000,
         random_state: Seed = None,
         sample_weight: ArrayLike | None = None,
+        weight_kind: WeightKind = None,
         pos_label: Label | None = None,
         labels: ArrayLike | None = None,
+        positive_scores: PositiveScores = "high",
         name: Names = None,
         ax: Axes | None = None,
         curve_kwargs: Styles = None,
@@ -113,7 +130,12 @@ class GainDisplay(CurveDisplay):
         despine: bool = False,
     ) -> Self:
         """Draw the gain of some scores."""
-        return cls._build(cls.from_predictions, locals())
+        source = Source.of_scores(
+            y_true, y_score, labels, pos_label, positive_scores, sample_weight
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
+        return cls._build(source, look, _measure, fraction, bootstrap)
 
     @classmethod
     def from_cv_results(
@@ -134,27 +156,16 @@ class GainDisplay(CurveDisplay):
         despine: bool = False,
     ) -> Self:
         """Draw the gain of each fold, under the mean."""
-        return cls._build(cls.from_cv_results, locals())
-
-    @staticmethod
-    def _measure(
-        sample: Sample,
-        fraction: float | None,
-        confidence: float | None = None,
-        n_resamples: int = 0,
-        random_state: Seed = None,
-    ) -> dict[str, Any]:
-        ranking = sample.ranking
-        fractions, gain = _corners(ranking.steps)
-        return {
-            "fractions": fractions,
-            "gain": gain,
-            "gini": lookup("gini").value(ranking),
-            "prevalence": float(ranking.positives / (ranking.positives + ranking.negatives)),
-            "marked_fraction": fraction,
-            "marked_gain": fraction and lookup("gain", fraction=fraction).value(ranking),
-            "band": measure_band(gain_band, ranking, confidence, n_resamples, random_state),
-        }
+        source = Source.of_folds(
+            cv_results,
+            X,
+            y,
+            SCORES[response_method],
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kwargs)
+        return cls._build(source, look, _measure, fraction, Bootstrap())
 
     def _draw(self, group: Group) -> None:
         curves = group.each(Curve, self.fractions, self.gain, monotone=True)
@@ -162,7 +173,7 @@ class GainDisplay(CurveDisplay):
         draw_bands(line, group.pick(self.band))
         if self.marked_gain is not None:
             x, gains = group.pick(self.marked_fraction)[0], group.pick(self.marked_gain)
-            label = f"Top {given_percent(x)} holds {spread(gains, percent)}"
+            label = f"{capital(self._top)} {given_percent(x)} holds {spread(gains, percent)}"
             mark(line, x, np.mean(gains), label)
 
     def _finish(self) -> None:
@@ -172,7 +183,22 @@ class GainDisplay(CurveDisplay):
         self.perfect_level_ = perfect_model(self.ax_, perfect)
         in_percent(self.ax_.xaxis)
         in_percent(self.ax_.yaxis)
-        self._name_axes(ROWS, "Share of {} found")
+        self._name_rows("Share of {} found")
+
+
+def _measure(sample: Predictions, fraction: float | None, bootstrap: Bootstrap) -> dict[str, Any]:
+    ranking = ranking_of(sample)
+    fractions, gain = _corners(ranking.steps)
+    return {
+        "fractions": fractions,
+        "gain": gain,
+        "gini": lookup("gini").value(ranking),
+        "prevalence": float(ranking.positives / (ranking.positives + ranking.negatives)),
+        "marked_fraction": fraction,
+        "marked_gain": fraction and lookup("gain", fraction=fraction).value(ranking),
+        "band": bootstrap.band(gain_band, ranking),
+        "score_scale": ranking.scale,
+    }
 
 
 def _corners(steps: Steps) -> tuple[Floats, Floats]:

@@ -8,15 +8,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
-from sk_evalkit._typing import Estimator, Floats, Label
+from sk_evalkit._typing import Estimator, Floats, Label, PositiveScores
 from sk_evalkit._validation.options import bin_count
-from sk_evalkit.displays._band import Band, Bands, Seed, draw_bands, measure_band
+from sk_evalkit.decisions.curves import fractions_of, ranking_of, share_of
+from sk_evalkit.displays._band import GRID, Bands, Bootstrap, Seed, WeightKind, draw_bands
 from sk_evalkit.displays._curve import COLUMNS, Curve
-from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
+from sk_evalkit.displays._scores import RankingDisplay
+from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
 from sk_evalkit.displays._style import Axes, Line2D, Style, in_percent, mark, reference, shaded_key
 from sk_evalkit.displays._text import given_percent, stated, times
-from sk_evalkit.displays.base import ROWS, CurveDisplay, Curves, Group, Names, Numbers, Styles
+from sk_evalkit.displays.base import Curves, Group, Look, Names, Numbers, Styles
 from sk_evalkit.inference.bands import gain_band
 
 # Above this share, lift rests on a handful of rows, and its swings would dwarf the rest.
@@ -27,7 +30,7 @@ BINS = "lift-bins"
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LiftDisplay(
-    CurveDisplay,
+    RankingDisplay,
     n_bins=bin_count(
         1, "Add bars with the lift of this many equal bins, which show reversals.", 200
     ),
@@ -48,6 +51,8 @@ class LiftDisplay(
         The point to mark.
     band : Band, default=None
         Confidence bounds, with the fields `x`, `low`, `high` and `confidence`.
+    score_scale : Scale, optional
+        How the scores read: its `positive_scores`, and for grades its `levels`.
     name, pos_label, n_left_out
         The model's name, the positive class, and how many curves had only one class.
 
@@ -87,6 +92,7 @@ class LiftDisplay(
         n_resamples: int = 1000,
         random_state: Seed = None,
         sample_weight: ArrayLike | None = None,
+        weight_kind: WeightKind = None,
         pos_label: Label | None = None,
         response_method: ResponseMethod = "auto",
         name: Names = None,
@@ -97,7 +103,17 @@ class LiftDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the lift of a fitted classifier."""
-        return cls._build(cls.from_estimator, locals())
+        source = Source.of_estimator(
+            estimator,
+            X,
+            y,
+            SCORES[response_method],
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
+        return cls._build(source, look, _measure, fraction, n_bins, bootstrap)
 
     @classmethod
     def from_predictions(
@@ -111,8 +127,10 @@ class LiftDisplay(
         n_resamples: int = 1000,
         random_state: Seed = None,
         sample_weight: ArrayLike | None = None,
+        weight_kind: WeightKind = None,
         pos_label: Label | None = None,
         labels: ArrayLike | None = None,
+        positive_scores: PositiveScores = "high",
         name: Names = None,
         ax: Axes | None = None,
         curve_kwargs: Styles = None,
@@ -121,7 +139,12 @@ class LiftDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the lift of some scores."""
-        return cls._build(cls.from_predictions, locals())
+        source = Source.of_scores(
+            y_true, y_score, labels, pos_label, positive_scores, sample_weight
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
+        return cls._build(source, look, _measure, fraction, n_bins, bootstrap)
 
     @classmethod
     def from_cv_results(
@@ -143,33 +166,16 @@ class LiftDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the lift of each fold, under the mean."""
-        return cls._build(cls.from_cv_results, locals())
-
-    @staticmethod
-    def _measure(
-        sample: Sample,
-        fraction: float | None,
-        n_bins: int | None,
-        confidence: float | None = None,
-        n_resamples: int = 0,
-        random_state: Seed = None,
-    ) -> dict[str, Any]:
-        ranking, fractions, gain = sample.ranking, sample.fractions(), sample.tpr()
-        bin_lift = None
-        if n_bins is not None:
-            bin_lift = n_bins * np.diff(np.interp(np.linspace(0, 1, n_bins + 1), fractions, gain))
-        band = measure_band(gain_band, ranking, confidence, n_resamples, random_state)
-        if band is not None:
-            x, low, high = (values[band.x >= FIRST_FRACTION] for values in band[:3])
-            band = Band(x, low / x, high / x, band.confidence)
-        return {
-            "fractions": fractions[1:],
-            "lift": gain[1:] / fractions[1:],
-            "bin_lift": bin_lift,
-            "marked_fraction": fraction,
-            "marked_lift": fraction and lookup("lift", fraction=fraction).value(ranking),
-            "band": band,
-        }
+        source = Source.of_folds(
+            cv_results,
+            X,
+            y,
+            SCORES[response_method],
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kwargs)
+        return cls._build(source, look, _measure, fraction, n_bins, Bootstrap())
 
     def _draw(self, group: Group) -> None:
         marked = group.pick(self.marked_fraction)[0]
@@ -204,7 +210,28 @@ class LiftDisplay(
         self.ax_.yaxis.set_major_formatter("{x:g}\N{MULTIPLICATION SIGN}")
         self.ax_.update_datalim([(0, 0)])
         self._lines[0].sticky_edges.y.append(0)
-        self._name_axes(ROWS, "Lift for {}")
+        self._name_rows("Lift for {}")
+
+
+def _measure(
+    sample: Predictions, fraction: float | None, n_bins: int | None, bootstrap: Bootstrap
+) -> dict[str, Any]:
+    ranking = ranking_of(sample)
+    fractions, gain = fractions_of(ranking), share_of(ranking.cuts.tp, "positives")
+    bin_lift = None
+    if n_bins is not None:
+        bin_lift = n_bins * np.diff(np.interp(np.linspace(0, 1, n_bins + 1), fractions, gain))
+    if band := bootstrap.band(gain_band, ranking, GRID[GRID >= FIRST_FRACTION]):
+        band = band._replace(low=band.low / band.x, high=band.high / band.x)
+    return {
+        "fractions": fractions[1:],
+        "lift": gain[1:] / fractions[1:],
+        "bin_lift": bin_lift,
+        "marked_fraction": fraction,
+        "marked_lift": fraction and lookup("lift", fraction=fraction).value(ranking),
+        "band": band,
+        "score_scale": ranking.scale,
+    }
 
 
 def _lift_between_cuts(fractions: Floats, lift: Floats, start: float) -> Curve:

@@ -8,18 +8,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._validation.options import Parameter
-from sk_evalkit.displays._band import Bands, Seed, draw_bands, measure_band
+from sk_evalkit.displays._band import Bands, Bootstrap, Seed, WeightKind, draw_bands
 from sk_evalkit.displays._curve import Curve, mean_of
-from sk_evalkit.displays._sources import CVResults, predictions_by_part
+from sk_evalkit.displays._sources import CVResults, Source
 from sk_evalkit.displays._style import Axes, Line2D, Style, in_percent, perfect_model, reference
 from sk_evalkit.displays._text import stated
-from sk_evalkit.displays.base import Arguments, CurveDisplay, Curves, Group, Names, Numbers, Styles
+from sk_evalkit.displays.base import CurveDisplay, Curves, Group, Look, Names, Numbers, Styles
 from sk_evalkit.inference.bands import lorenz_band
-from sk_evalkit.metrics.inequality import gini_coefficient
+from sk_evalkit.metrics.inequality import gini_coefficient, normalized_gini_score
+
+GINI = lookup(normalized_gini_score)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -82,6 +85,7 @@ class LorenzDisplay(
         n_resamples: int = 1000,
         random_state: Seed = None,
         sample_weight: ArrayLike | None = None,
+        weight_kind: WeightKind = None,
         name: Names = None,
         ax: Axes | None = None,
         curve_kwargs: Styles = None,
@@ -90,7 +94,10 @@ class LorenzDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the Lorenz curve of a fitted regressor."""
-        return cls._build(cls.from_estimator, locals())
+        source = Source.of_estimator(estimator, X, y, "values", sample_weight=sample_weight)
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
+        return cls._build(source, look, _measure, bootstrap)
 
     @classmethod
     def from_predictions(
@@ -102,6 +109,7 @@ class LorenzDisplay(
         n_resamples: int = 1000,
         random_state: Seed = None,
         sample_weight: ArrayLike | None = None,
+        weight_kind: WeightKind = None,
         name: Names = None,
         ax: Axes | None = None,
         curve_kwargs: Styles = None,
@@ -110,7 +118,10 @@ class LorenzDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the Lorenz curve of some predictions."""
-        return cls._build(cls.from_predictions, locals())
+        source = Source([Predictions.read(y_true, values=y_pred, sample_weight=sample_weight)])
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
+        return cls._build(source, look, _measure, bootstrap)
 
     @classmethod
     def from_cv_results(
@@ -128,7 +139,9 @@ class LorenzDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the Lorenz curve of each fold, under the mean."""
-        return cls._build(cls.from_cv_results, locals())
+        source = Source.of_folds(cv_results, X, y, "values", sample_weight=sample_weight)
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kwargs)
+        return cls._build(source, look, _measure, Bootstrap())
 
     @classmethod
     def from_values(
@@ -139,6 +152,7 @@ class LorenzDisplay(
         n_resamples: int = 1000,
         random_state: Seed = None,
         sample_weight: ArrayLike | None = None,
+        weight_kind: WeightKind = None,
         name: Names = None,
         ax: Axes | None = None,
         curve_kwargs: Styles = None,
@@ -147,37 +161,24 @@ class LorenzDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the inequality of a distribution, with its Gini coefficient."""
-        arguments = dict(locals())
-        cls._check(cls.from_values, arguments)
         gini = gini_coefficient(values, sample_weight=sample_weight)
         if np.isnan(gini):
             raise ValueError("There is no curve to draw: values is all zero.")
         lorenz = Lorenz.read(values, values, sample_weight)
         fractions, shares = lorenz.curve(perfect=True)
-        band = measure_band(lorenz_band, lorenz, confidence, n_resamples, random_state)
-        return cls._show(arguments, fractions=fractions, shares=shares, gini=gini, band=band)
+        band = Bootstrap(confidence, n_resamples, random_state, weight_kind).band(
+            lorenz_band, lorenz
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        display = cls(fractions=fractions, shares=shares, gini=gini, band=band, name=name)
+        return display.plot(**look._asdict())
 
     @classmethod
-    def _samples(cls, arguments: Arguments) -> list[tuple[None, Lorenz | None]]:
-        samples = [Lorenz.read(*given) for given in predictions_by_part(arguments)]
-        return [(None, one if _has_curve(one) else None) for one in samples]
-
-    @staticmethod
-    def _measure(
-        lorenz: Lorenz,
-        confidence: float | None = None,
-        n_resamples: int = 0,
-        random_state: Seed = None,
-    ) -> dict[str, Any]:
-        fractions, shares = lorenz.curve()
-        return {
-            "fractions": fractions,
-            "shares": shares,
-            "gini": lookup("normalized_gini").value(lorenz),
-            "perfect": lorenz.curve(perfect=True),
-            "weighted": lorenz.weights is not None,
-            "band": measure_band(lorenz_band, lorenz, confidence, n_resamples, random_state),
-        }
+    def _samples(cls, predictions: Predictions) -> list[tuple[Any, Predictions | None]]:
+        lorenz = GINI.statistic_of(predictions)
+        amounts, weights = lorenz.amounts, lorenz.weights
+        has_curve = amounts.min() < amounts.max() and np.average(amounts, weights=weights) > 0
+        return [(None, predictions if has_curve else None)]
 
     def _draw(self, group: Group) -> None:
         title = "Gini" if self.perfect is None else "normalised Gini"
@@ -204,6 +205,14 @@ class LorenzDisplay(
         self._name_axes(f"Share of {unit}, from the lowest {order}", "Share of the total amount")
 
 
-def _has_curve(lorenz: Lorenz) -> bool:
-    amounts = lorenz.amounts
-    return bool(amounts.min() < amounts.max() and np.average(amounts, weights=lorenz.weights) > 0)
+def _measure(sample: Predictions, bootstrap: Bootstrap) -> dict[str, Any]:
+    lorenz = GINI.statistic_of(sample)
+    fractions, shares = lorenz.curve()
+    return {
+        "fractions": fractions,
+        "shares": shares,
+        "gini": GINI.value(lorenz),
+        "perfect": lorenz.curve(perfect=True),
+        "weighted": lorenz.weights is not None,
+        "band": bootstrap.band(lorenz_band, lorenz),
+    }

@@ -8,14 +8,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sk_evalkit._registry import lookup
-from sk_evalkit._statistics.payoffs import VALUES
+from sk_evalkit._predictions import Predictions
+from sk_evalkit._registry import Metric, lookup
+from sk_evalkit._statistics.payoffs import PRICES
 from sk_evalkit._statistics.sorting import first_best
-from sk_evalkit._typing import Estimator, Label
-from sk_evalkit.decisions.curves import share_of
+from sk_evalkit._typing import Estimator, Label, PositiveScores
+from sk_evalkit.decisions.curves import fractions_of, thresholds_of
 from sk_evalkit.displays._curve import Curve
 from sk_evalkit.displays._parameters import XAxis
-from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
+from sk_evalkit.displays._scores import RankingDisplay
+from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
 from sk_evalkit.displays._style import (
     GUIDE,
     MARK,
@@ -28,15 +30,17 @@ from sk_evalkit.displays._style import (
     in_percent,
     ink,
 )
-from sk_evalkit.displays._text import number, percent, score, spread, stated
-from sk_evalkit.displays.base import SCORE, TOP_ROWS, CurveDisplay, Curves, Group, Names, Styles
+from sk_evalkit.displays._text import capital, number, percent, spread, stated
+from sk_evalkit.displays.base import Curves, Group, Look, Names, Styles
 from sk_evalkit.metrics.profit import max_profit_score
 
 MAX_PROFIT = lookup(max_profit_score)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] for name in VALUES}):
+class ProfitDisplay(
+    RankingDisplay, **{name: MAX_PROFIT.family.parameters[name] for name in PRICES}
+):
     """The total profit of selecting the top-scored rows, with the best cut marked.
 
     With several classes or folds, each value is a list with one entry per curve.
@@ -49,6 +53,8 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
         The best cut. Of equally good ones, it is the one that selects the fewest rows.
     x_axis : {"fraction", "score"}, default="fraction"
         What the profit is drawn against.
+    score_scale : Scale, optional
+        How the scores read: its `positive_scores`, and for grades its `levels`.
     name, pos_label, n_left_out
         The model's name, the positive class, and how many curves had only one class.
 
@@ -99,7 +105,17 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
         despine: bool = False,
     ) -> Self:
         """Draw the profit of a fitted classifier."""
-        return cls._build(cls.from_estimator, locals())
+        source = Source.of_estimator(
+            estimator,
+            X,
+            y,
+            SCORES[response_method],
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        metric = _priced(tp_value, fp_value, fn_value, tn_value)
+        return cls._build(source, look, _measure, metric, x_axis=x_axis)
 
     @classmethod
     def from_predictions(
@@ -115,6 +131,7 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
         sample_weight: ArrayLike | None = None,
         pos_label: Label | None = None,
         labels: ArrayLike | None = None,
+        positive_scores: PositiveScores = "high",
         name: Names = None,
         ax: Axes | None = None,
         curve_kwargs: Styles = None,
@@ -123,7 +140,12 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
         despine: bool = False,
     ) -> Self:
         """Draw the profit of some scores."""
-        return cls._build(cls.from_predictions, locals())
+        source = Source.of_scores(
+            y_true, y_score, labels, pos_label, positive_scores, sample_weight
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        metric = _priced(tp_value, fp_value, fn_value, tn_value)
+        return cls._build(source, look, _measure, metric, x_axis=x_axis)
 
     @classmethod
     def from_cv_results(
@@ -148,25 +170,17 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
         despine: bool = False,
     ) -> Self:
         """Draw the profit of each fold, under the mean."""
-        return cls._build(cls.from_cv_results, locals())
-
-    @staticmethod
-    def _measure(
-        sample: Sample, tp_value: Any, fp_value: Any, fn_value: Any, tn_value: Any
-    ) -> dict[str, Any]:
-        prices = dict(zip(VALUES, (tp_value, fp_value, fn_value, tn_value), strict=True))
-        metric = MAX_PROFIT.bind(pos_label=sample.pos_label, **sample.own_rows(prices))
-        priced = metric.read(sample.truth, sample.scores, sample.weights)
-        cuts, best = priced.ranking.cuts, first_best(priced.profit)
-        fractions = share_of(cuts.tp + cuts.fp, "rows")
-        return {
-            "fractions": fractions,
-            "thresholds": cuts.thresholds,
-            "profit": priced.profit,
-            "max_profit": metric.value(priced),
-            "best_threshold": float(cuts.thresholds[best]),
-            "best_fraction": float(fractions[best]),
-        }
+        source = Source.of_folds(
+            cv_results,
+            X,
+            y,
+            SCORES[response_method],
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kwargs)
+        metric = _priced(tp_value, fp_value, fn_value, tn_value)
+        return cls._build(source, look, _measure, metric, x_axis=x_axis)
 
     def _draw(self, group: Group) -> None:
         profits = group.pick(self.max_profit)
@@ -174,12 +188,16 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
         if self.x_axis == "fraction":
             curves, places = group.each(Curve, self.fractions, self.profit), fractions
         else:
-            curves = group.each(Curve.over_thresholds, self.thresholds, self.profit)
-            places = [min(x, curve.x[-2]) for x, curve in zip(thresholds, curves, strict=True)]
+            curves = group.each(self._over_thresholds, self.thresholds, self.profit)
+            # Selecting nobody is marked at the strictest score, where the curve ends.
+            ends = [one[1] for one in group.pick(self.thresholds)]
+            places = np.where(fractions, self._places(thresholds), self._places(ends)).tolist()
         line = self._trace(group, curves, group.label(stated("best", profits, number)))
-        label = f"Top {spread(fractions, percent)}" if any(fractions) else "Select nobody"
+        label = f"{capital(self._top)} {spread(fractions, percent)}"
         if all(fractions):
-            label += f", score ≥ {spread(thresholds, score)}"
+            label += f", {self._rule(self._found(thresholds))}"
+        elif not any(fractions):
+            label = "Select nobody"
         size = 7 if len(places) == 1 else 5
         dot(self.ax_, places, profits, line.get_color(), label=label, markersize=size, gid=MARK)
 
@@ -191,11 +209,33 @@ class ProfitDisplay(CurveDisplay, **{name: MAX_PROFIT.family.parameters[name] fo
         return baseline(self.ax_, "chance", line, style, label="Random")
 
     def _finish(self) -> None:
-        if self.x_axis == "fraction":
-            in_percent(self.ax_.xaxis)
         in_amounts(self.ax_.yaxis)
         if not self._overlaid and self.ax_.dataLim.ymin <= 0 <= self.ax_.dataLim.ymax:
             zero: Style = {"linestyle": "-", "linewidth": 0.6, "alpha": 0.3, "gid": GUIDE}
             self.ax_.axhline(0, color=ink(), **zero)
         profit = "Profit per fold" if self.mean_lines_ else "Total profit"
-        self._name_axes(TOP_ROWS if self.x_axis == "fraction" else SCORE, profit)
+        if self.x_axis == "score":
+            self._name_scores(profit)
+        else:
+            in_percent(self.ax_.xaxis)
+            self._name_top_rows(profit)
+
+
+def _priced(*prices: ArrayLike) -> Metric:
+    return MAX_PROFIT.bind(**dict(zip(PRICES, prices, strict=True)))
+
+
+def _measure(sample: Predictions, metric: Metric) -> dict[str, Any]:
+    priced = metric.statistic_of(sample)
+    fractions, thresholds = fractions_of(priced.ranking), thresholds_of(priced.ranking)
+    profit = priced.profit
+    best = first_best(profit)
+    return {
+        "fractions": fractions,
+        "thresholds": thresholds,
+        "profit": profit,
+        "max_profit": metric.value(priced),
+        "best_threshold": thresholds.item(best),
+        "best_fraction": float(fractions[best]),
+        "score_scale": priced.ranking.scale,
+    }

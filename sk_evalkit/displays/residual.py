@@ -9,19 +9,19 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sk_evalkit._registry import Metric, lookup_all
-from sk_evalkit._statistics.residuals import Residuals
+from sk_evalkit._predictions import Predictions
+from sk_evalkit._registry import lookup
 from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._validation.arrays import check_one_column
 from sk_evalkit._validation.options import Parameter, choice
 from sk_evalkit.displays._density import draw_density
 from sk_evalkit.displays._legend import entry
 from sk_evalkit.displays._parameters import PARAMETERS, Metrics, as_metric_list, metric_list
-from sk_evalkit.displays._sources import CVResults, default_name, model_of, predictions_of
+from sk_evalkit.displays._sources import CVResults, Source
 from sk_evalkit.displays._style import Axes, Style, in_amounts, reference, shaded_key
-from sk_evalkit.displays._text import decimal, is_share, number, percent, plain, titles
-from sk_evalkit.displays.base import Arguments, Display
-from sk_evalkit.scoring.fold import Fold
+from sk_evalkit.displays._text import decimal, number, percent, plain, titles
+from sk_evalkit.displays.base import Display
+from sk_evalkit.scoring.resolve import as_metrics
 
 Kind: TypeAlias = Literal["actual_vs_predicted", "residual_vs_predicted"]
 Scale: TypeAlias = Literal["auto", "linear", "log"]
@@ -61,8 +61,8 @@ class ResidualDisplay(
         The weights, which set the areas of the points.
     values : dict of float, default={}
         The metrics to state, under their titles.
-    percentages : tuple of str, default=()
-        The titles of those that are shares.
+    percentages, indices : tuple of str, default=()
+        The titles of those that are shares, and of those with no unit, such as R².
     scale : {"linear", "log"}, default="linear"
         The scale of the axes.
     name : str, default=None
@@ -89,6 +89,7 @@ class ResidualDisplay(
     sample_weight: Floats | None = None
     values: Mapping[str, float] = field(default_factory=dict)
     percentages: tuple[str, ...] = ()
+    indices: tuple[str, ...] = ()
     scale: Literal["linear", "log"] = "linear"
     name: str | None = None
 
@@ -110,7 +111,9 @@ class ResidualDisplay(
         **options: Any,
     ) -> Self:
         """Draw the predictions of a fitted regressor."""
-        return cls._build(cls.from_estimator, locals())
+        source = Source.of_estimator(estimator, X, y, "values", sample_weight=sample_weight)
+        display = cls._of(source, metrics, options, scale, name)
+        return display.plot(ax, kind=kind, scatter_kwargs=scatter_kwargs, despine=despine)
 
     @classmethod
     def from_predictions(
@@ -129,7 +132,9 @@ class ResidualDisplay(
         **options: Any,
     ) -> Self:
         """Draw some predictions."""
-        return cls._build(cls.from_predictions, locals())
+        source = Source([Predictions.read(y_true, values=y_pred, sample_weight=sample_weight)])
+        display = cls._of(source, metrics, options, scale, name)
+        return display.plot(ax, kind=kind, scatter_kwargs=scatter_kwargs, despine=despine)
 
     @classmethod
     def from_cv_results(
@@ -149,34 +154,41 @@ class ResidualDisplay(
         **options: Any,
     ) -> Self:
         """Draw all folds' predictions together, and state the metrics of that pool."""
-        return cls._build(cls.from_cv_results, locals())
+        source = Source.of_folds(cv_results, X, y, "values", sample_weight=sample_weight)
+        display = cls._of(source, metrics, options, scale, name)
+        return display.plot(ax, kind=kind, scatter_kwargs=scatter_kwargs, despine=despine)
 
     @classmethod
-    def _build(cls, method: Any, arguments: Arguments) -> Self:
-        metrics = lookup_all(as_metric_list(arguments["metrics"]), arguments["options"])
-        for metric in metrics:
-            if metric.statistic.response != "values":
+    def _of(
+        cls,
+        source: Source,
+        metrics: Metrics,
+        options: dict[str, Any],
+        scale: Scale,
+        name: str | None,
+    ) -> Self:
+        found = as_metrics(as_metric_list(metrics), options)
+        for metric in found:
+            if "values" not in metric.outputs:
                 raise ValueError(f"metrics must be regression metrics, but holds {metric.name}.")
-        residuals = Residuals.read(*predictions_of(arguments))
+        predictions = source.pooled()
+        residuals = lookup("mse").statistic_of(predictions)
         check_one_column(residuals.true, "y_true")
-        lowest, scale = residuals.lowest[0], arguments["scale"]
+        lowest = residuals.lowest[0]
         if scale == "auto":
-            logarithmic = any(metric.name.endswith("log_error") for metric in metrics)
-            scale = "log" if logarithmic and lowest >= 0 else "linear"
+            scale = "log" if any(one.unit == "log" for one in found) and lowest >= 0 else "linear"
         if scale == "log" and lowest < 0:
             raise ValueError(f"scale='log' cannot show y_true, which contains {lowest:g}.")
-        if (model := model_of(arguments)) is not None:
-            metrics = [Fold(model, None).complete(metric) for metric in metrics]
-        named = dict(zip(titles(metrics), metrics, strict=True))
-        return cls._show(
-            arguments,
+        named = dict(zip(titles(found), found, strict=True))
+        return cls(
             y_true=residuals.true,
             y_pred=residuals.predicted,
             sample_weight=residuals.weights,
-            values={title: _value(metric, residuals) for title, metric in named.items()},
-            percentages=tuple(title for title, metric in named.items() if is_share(metric)),
+            values={title: float(one.measure(predictions)) for title, one in named.items()},
+            percentages=tuple(title for title, one in named.items() if one.unit == "share"),
+            indices=tuple(title for title, one in named.items() if one.unit == "index"),
             scale=scale,
-            name=default_name(arguments),
+            name=source.named(name),
         )
 
     def plot(
@@ -234,25 +246,19 @@ class ResidualDisplay(
     def _label(self, name: str | None) -> str:
         lines = [] if name is None else [plain(name)]
         for title, value in self.values.items():
-            is_index = "R²" in title or "Gini" in title
-            write: Any = percent if title in self.percentages else decimal if is_index else number
-            lines.append(f"{title} {write(value)}")
+            write: Any = decimal if title in self.indices else number
+            if title in self.percentages:
+                write = percent
+            lines.append(f"{plain(title, 60)} {write(value)}")
         return "\n".join(lines)
 
     def _point_style(self) -> dict[str, Any]:
         """Make points smaller and fainter as they grow in number."""
         crowding = np.sqrt(len(self.y_true) / 200)
-        area, weights = np.clip(24 / crowding, 7, 30), self.sample_weight
-        if weights is not None:
+        area: Any = np.clip(24 / crowding, 7, 30)
+        if (weights := self.sample_weight) is not None:
             area = np.clip(area * np.divide(weights, np.mean(weights)), 1, 400)
         return {"s": area, "alpha": np.clip(0.7 / crowding, 0.3, 0.8), "linewidths": 0}
-
-
-def _value(metric: Metric, residuals: Residuals) -> float:
-    """Compute a metric, from the residuals at hand if they are its statistic."""
-    if metric.statistic is not Residuals:
-        residuals = metric.read(residuals.true, residuals.predicted, residuals.weights)
-    return float(metric.value(residuals))
 
 
 def _log_scale(ax: Axes, axes: str, lowest: float) -> None:

@@ -8,19 +8,29 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
-from sk_evalkit._typing import Estimator, Label
-from sk_evalkit.displays._band import Bands, Seed, draw_bands, measure_band
-from sk_evalkit.displays._curve import Curve, cut_at
-from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
+from sk_evalkit._typing import Estimator, Label, PositiveScores
+from sk_evalkit.decisions.curves import ranking_of, share_of
+from sk_evalkit.displays._band import Bands, Bootstrap, Seed, WeightKind, draw_bands
+from sk_evalkit.displays._curve import Curve
+from sk_evalkit.displays._scores import RankingDisplay, cut_at
+from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
 from sk_evalkit.displays._style import Axes, Style, in_percent, mark
-from sk_evalkit.displays._text import percent, stated
-from sk_evalkit.displays.base import CurveDisplay, Curves, Group, Names, Numbers, Styles
+from sk_evalkit.displays._text import capital, percent, stated
+from sk_evalkit.displays.base import (
+    Curves,
+    Group,
+    Look,
+    Names,
+    Numbers,
+    Styles,
+)
 from sk_evalkit.inference.bands import roc_band
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class RocDisplay(CurveDisplay):
+class RocDisplay(RankingDisplay):
     """The true positive rate against the false positive rate, with AUC and Gini.
 
     With several classes or folds, each value is a list with one entry per curve.
@@ -28,13 +38,15 @@ class RocDisplay(CurveDisplay):
     Parameters
     ----------
     fpr, tpr : ndarray
-        The two rates at every distinct score, from the highest down.
+        The two rates at every distinct score, from the positive end.
     roc_auc, gini : float, default=None
         The numbers for the legend.
     marked_threshold, marked_fpr, marked_tpr : float, default=None
         The operating point to mark.
     band : Band, default=None
         Confidence bounds, with the fields `x`, `low`, `high` and `confidence`.
+    score_scale : Scale, optional
+        How the scores read: its `positive_scores`, and for grades its `levels`.
     name, pos_label, n_left_out
         The model's name, the positive class, and how many curves had only one class.
 
@@ -69,11 +81,12 @@ class RocDisplay(CurveDisplay):
         X: Any,
         y: ArrayLike,
         *,
-        threshold: float | None = None,
+        threshold: float | str | None = None,
         confidence: float | None = None,
         n_resamples: int = 1000,
         random_state: Seed = None,
         sample_weight: ArrayLike | None = None,
+        weight_kind: WeightKind = None,
         pos_label: Label | None = None,
         response_method: ResponseMethod = "auto",
         name: Names = None,
@@ -84,7 +97,17 @@ class RocDisplay(CurveDisplay):
         despine: bool = False,
     ) -> Self:
         """Draw the ROC curve of a fitted classifier."""
-        return cls._build(cls.from_estimator, locals())
+        source = Source.of_estimator(
+            estimator,
+            X,
+            y,
+            SCORES[response_method],
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
+        return cls._build(source, look, _measure, threshold, bootstrap)
 
     @classmethod
     def from_predictions(
@@ -92,13 +115,15 @@ class RocDisplay(CurveDisplay):
         y_true: ArrayLike,
         y_score: ArrayLike,
         *,
-        threshold: float | None = None,
+        threshold: float | str | None = None,
         confidence: float | None = None,
         n_resamples: int = 1000,
         random_state: Seed = None,
         sample_weight: ArrayLike | None = None,
+        weight_kind: WeightKind = None,
         pos_label: Label | None = None,
         labels: ArrayLike | None = None,
+        positive_scores: PositiveScores = "high",
         name: Names = None,
         ax: Axes | None = None,
         curve_kwargs: Styles = None,
@@ -107,7 +132,12 @@ class RocDisplay(CurveDisplay):
         despine: bool = False,
     ) -> Self:
         """Draw the ROC curve of some scores."""
-        return cls._build(cls.from_predictions, locals())
+        source = Source.of_scores(
+            y_true, y_score, labels, pos_label, positive_scores, sample_weight
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
+        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
+        return cls._build(source, look, _measure, threshold, bootstrap)
 
     @classmethod
     def from_cv_results(
@@ -116,7 +146,7 @@ class RocDisplay(CurveDisplay):
         X: Any,
         y: ArrayLike,
         *,
-        threshold: float | None = None,
+        threshold: float | str | None = None,
         sample_weight: ArrayLike | None = None,
         pos_label: Label | None = None,
         response_method: ResponseMethod = "auto",
@@ -128,28 +158,16 @@ class RocDisplay(CurveDisplay):
         despine: bool = False,
     ) -> Self:
         """Draw the ROC curve of each fold, under the mean."""
-        return cls._build(cls.from_cv_results, locals())
-
-    @staticmethod
-    def _measure(
-        sample: Sample,
-        threshold: float | None,
-        confidence: float | None = None,
-        n_resamples: int = 0,
-        random_state: Seed = None,
-    ) -> dict[str, Any]:
-        ranking, fpr, tpr = sample.ranking, sample.fpr(), sample.tpr()
-        values = {
-            "fpr": fpr,
-            "tpr": tpr,
-            "roc_auc": lookup("roc_auc").value(ranking),
-            "gini": lookup("gini").value(ranking),
-            "band": measure_band(roc_band, ranking, confidence, n_resamples, random_state),
-        }
-        if threshold is not None:
-            cut = cut_at(ranking.cuts.thresholds, threshold)
-            values |= {"marked_fpr": float(fpr[cut]), "marked_tpr": float(tpr[cut])}
-        return values | {"marked_threshold": threshold}
+        source = Source.of_folds(
+            cv_results,
+            X,
+            y,
+            SCORES[response_method],
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+        )
+        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kwargs)
+        return cls._build(source, look, _measure, threshold, Bootstrap())
 
     def _draw(self, group: Group) -> None:
         curves = group.each(Curve, self.fpr, self.tpr, monotone=True)
@@ -158,7 +176,7 @@ class RocDisplay(CurveDisplay):
         draw_bands(line, group.pick(self.band))
         if self.marked_threshold is not None:
             fpr, tpr = group.pick(self.marked_fpr), group.pick(self.marked_tpr)
-            rule = f"Score ≥ {group.pick(self.marked_threshold)[0]:g}"
+            rule = capital(self._rule(self._given(group.pick(self.marked_threshold)[0])))
             label = f"{rule}: {stated('TPR', tpr, percent)}, {stated('FPR', fpr, percent)}"
             mark(line, np.mean(fpr), np.mean(tpr), label)
 
@@ -166,3 +184,20 @@ class RocDisplay(CurveDisplay):
         in_percent(self.ax_.xaxis)
         in_percent(self.ax_.yaxis)
         self._name_axes("False positive rate", "True positive rate for {}")
+
+
+def _measure(sample: Predictions, threshold: Any, bootstrap: Bootstrap) -> dict[str, Any]:
+    ranking = ranking_of(sample)
+    fpr, tpr = share_of(ranking.cuts.fp, "negatives"), share_of(ranking.cuts.tp, "positives")
+    values = {
+        "fpr": fpr,
+        "tpr": tpr,
+        "roc_auc": lookup("roc_auc").value(ranking),
+        "gini": lookup("gini").value(ranking),
+        "marked_threshold": threshold,
+        "score_scale": ranking.scale,
+    }
+    if threshold is not None:
+        cut = cut_at(ranking.scale, ranking.cuts.thresholds, threshold)
+        values |= {"marked_fpr": float(fpr[cut]), "marked_tpr": float(tpr[cut])}
+    return values | {"band": bootstrap.band(roc_band, ranking)}

@@ -2,54 +2,64 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sk_evalkit._registry import lookup_all
+from sk_evalkit._predictions import Predictions
+from sk_evalkit._registry import Metric
 from sk_evalkit._statistics.sorting import first_best
-from sk_evalkit._typing import Estimator, Floats, Label
-from sk_evalkit._validation.options import Parameter
-from sk_evalkit.decisions.thresholds import sweep
-from sk_evalkit.displays._curve import Curve, cut_at
+from sk_evalkit._typing import Array, Estimator, Floats, Label, PositiveScores
+from sk_evalkit.decisions.curves import thresholds_of
+from sk_evalkit.decisions.thresholds import agree_on_class, sweep
 from sk_evalkit.displays._legend import entry
-from sk_evalkit.displays._parameters import PARAMETERS, Metrics, as_metric_list, metric_list
-from sk_evalkit.displays._sources import CVResults, ResponseMethod, Sample
+from sk_evalkit.displays._parameters import (
+    PARAMETERS,
+    Metrics,
+    OneMetric,
+    as_metric_list,
+    metric_list,
+)
+from sk_evalkit.displays._scores import RankingDisplay, cut_at, grades_of
+from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
 from sk_evalkit.displays._style import DASHES, Axes, Line2D, Style, dot, in_amounts, in_percent, ink
 from sk_evalkit.displays._text import (
+    capital,
     is_share,
     number,
     percent,
-    score,
+    plain,
     spread,
-    stated,
+    titled,
     titles,
 )
-from sk_evalkit.displays.base import CurveDisplay, Curves, Group, Names, Numbers, Styles
+from sk_evalkit.displays.base import Curves, Group, Look, Names, Numbers, Styles
+from sk_evalkit.scoring.resolve import as_metrics
 
 DEFAULT_METRICS = ("precision", "recall", "f1")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ThresholdDisplay(
-    CurveDisplay,
-    metrics=metric_list("Label metrics, such as 'mcc' or 'specificity'."),
-    threshold=Parameter(
-        "float or str",
-        "Mark the rule ``score >= threshold``, or the rule that is best by a metric of this name.",
-        lambda value: isinstance(value, str) or PARAMETERS["threshold"].accepts(value),
+    RankingDisplay,
+    metrics=metric_list("Label metrics, such as 'mcc' or a `make_scorer` object."),
+    threshold=replace(
+        PARAMETERS["threshold"],
+        kind="float, grade or metric",
+        text=f"{PARAMETERS['threshold'].text} A metric marks the rule that is best by it.",
     ),
 ):
-    """Label metrics under the rule ``score >= threshold``, for every threshold, from one sort.
+    """Label metrics under the rule ``score >= threshold``, for every threshold.
 
+    Our metrics take one sort. Any other function is called once for each distinct score.
     With several classes or folds, each value is a list with one entry per class and fold.
 
     Parameters
     ----------
     thresholds : ndarray
-        The distinct scores from high to low, after an infinity that selects nobody.
+        The distinct scores from the positive end, after an infinity that selects nobody.
     values : dict of ndarray
         Each metric at those thresholds, under its title.
     marked_threshold : float, default=None
@@ -58,6 +68,8 @@ class ThresholdDisplay(
         The title of the metric that chose it.
     percentages : bool, default=False
         Whether all the metrics are shares.
+    score_scale : Scale, optional
+        How the scores read: its `positive_scores`, and for grades its `levels`.
     name, pos_label, n_left_out
         The model's name, the positive class, and how many curves had only one class.
 
@@ -92,7 +104,7 @@ class ThresholdDisplay(
         y: ArrayLike,
         *,
         metrics: Metrics = DEFAULT_METRICS,
-        threshold: float | str | None = None,
+        threshold: float | OneMetric | None = None,
         sample_weight: ArrayLike | None = None,
         pos_label: Label | None = None,
         response_method: ResponseMethod = "auto",
@@ -103,7 +115,17 @@ class ThresholdDisplay(
         **options: Any,
     ) -> Self:
         """Draw the metrics of a fitted classifier."""
-        return cls._build(cls.from_estimator, locals())
+        source = Source.of_estimator(
+            estimator,
+            X,
+            y,
+            SCORES[response_method],
+            pos_label=pos_label,
+            sample_weight=sample_weight,
+        )
+        look = Look(name, ax, curve_kwargs, despine)
+        source, found, marked = _resolve(source, metrics, threshold, options)
+        return cls._build(source, look, _measure, found, marked)
 
     @classmethod
     def from_predictions(
@@ -112,10 +134,11 @@ class ThresholdDisplay(
         y_score: ArrayLike,
         *,
         metrics: Metrics = DEFAULT_METRICS,
-        threshold: float | str | None = None,
+        threshold: float | OneMetric | None = None,
         sample_weight: ArrayLike | None = None,
         pos_label: Label | None = None,
         labels: ArrayLike | None = None,
+        positive_scores: PositiveScores = "high",
         name: Names = None,
         ax: Axes | None = None,
         curve_kwargs: Styles = None,
@@ -123,7 +146,12 @@ class ThresholdDisplay(
         **options: Any,
     ) -> Self:
         """Draw the metrics of some scores."""
-        return cls._build(cls.from_predictions, locals())
+        source = Source.of_scores(
+            y_true, y_score, labels, pos_label, positive_scores, sample_weight
+        )
+        look = Look(name, ax, curve_kwargs, despine)
+        source, found, marked = _resolve(source, metrics, threshold, options)
+        return cls._build(source, look, _measure, found, marked)
 
     @classmethod
     def from_cv_results(
@@ -133,7 +161,7 @@ class ThresholdDisplay(
         y: ArrayLike,
         *,
         metrics: Metrics = DEFAULT_METRICS,
-        threshold: float | str | None = None,
+        threshold: float | OneMetric | None = None,
         sample_weight: ArrayLike | None = None,
         pos_label: Label | None = None,
         response_method: ResponseMethod = "auto",
@@ -144,51 +172,47 @@ class ThresholdDisplay(
         **options: Any,
     ) -> Self:
         """Draw the metrics of each fold, under the mean."""
-        return cls._build(cls.from_cv_results, locals())
-
-    @staticmethod
-    def _measure(
-        sample: Sample, metrics: Metrics, threshold: float | str | None, options: dict[str, Any]
-    ) -> dict[str, Any]:
-        shown, goal = as_metric_list(metrics), [threshold] * isinstance(threshold, str)
-        found = lookup_all([*shown, *goal], sample.own_rows(options))
-        ranking, curves = sweep(
-            found, sample.truth, sample.scores, sample.weights, sample.pos_label
+        source = Source.of_folds(
+            cv_results,
+            X,
+            y,
+            SCORES[response_method],
+            pos_label=pos_label,
+            sample_weight=sample_weight,
         )
-        thresholds, best_by = ranking.cuts.thresholds, None
-        if goal:
-            metric = found.pop()
-            threshold = float(thresholds[first_best(metric.as_score(curves.pop()))])
-            best_by = metric.label
-        return {
-            "thresholds": thresholds,
-            "values": dict(zip(titles(found), curves, strict=True)),
-            "marked_threshold": threshold,
-            "best_by": best_by,
-            "percentages": all(map(is_share, found)),
-        }
+        look = Look(name, ax, curve_kwargs, despine)
+        source, found, marked = _resolve(source, metrics, threshold, options)
+        return cls._build(source, look, _measure, found, marked)
 
     def _draw(self, group: Group) -> None:
         thresholds, values = group.pick(self.thresholds), group.pick(self.values)
-        marked = group.pick(self.marked_threshold)
+        marked, is_marked = group.pick(self.marked_threshold), self.marked_threshold is not None
         write: Any = percent if np.all(self.percentages) else number
-        if group.name:
+        is_single = len(values[0]) == 1
+        if group.name and not is_single:
             self.ax_.plot([], [], linestyle="none", color=ink(), label=entry(group.name))
+        cuts = list(map(self._cut, thresholds, marked)) if is_marked else []
         lines: list[Line2D] = []
         for title in values[0]:
-            folds = [(x, one[title]) for x, one in zip(thresholds, values, strict=True)]
             # Selecting nobody has no place on the axis.
-            curves = [Curve.over_thresholds(x[1:], y[1:]) for x, y in folds]
-            there = [None]
-            if self.marked_threshold is not None:
-                there = [y[cut_at(x, at)] for (x, y), at in zip(folds, marked, strict=True)]
-            label = stated(title, there, write) or title
-            lines.append(self._trace(group, curves, label, **self._style_of(title, lines)))
-            lines[-1].set_gid(title)
-            if self.marked_threshold is not None and len(set(marked)) == 1:
-                dot(self.ax_, marked[0], np.mean(np.array(there)), lines[-1].get_color())
-        if self.marked_threshold is not None:
-            self._draw_threshold(group, lines[0])
+            folds = zip(thresholds, values, strict=True)
+            curves = [self._over_thresholds(x[1:], one[title][1:]) for x, one in folds]
+            there = [one[title][cut] for one, cut in zip(values, cuts, strict=False)]
+            label = plain(title, 60) + (f" {spread(there, write)}" if there else "")
+            if is_single:
+                lines.append(self._trace(group, curves, titled(group.name, label)))
+            else:
+                lines.append(self._trace(group, curves, label, **self._style_of(title, lines)))
+                lines[-1].set_gid(title)
+            if is_marked and len(set(marked)) == 1:
+                dot(self.ax_, self._places(marked[0]), np.mean(there), lines[-1].get_color())
+        if is_marked:
+            self._draw_threshold(
+                group, lines[0], lines[0].get_color() if is_single or not self._alone else ink()
+            )
+
+    def _cut(self, thresholds: Array, threshold: Any) -> int:
+        return cut_at(self._scale, self._scale.from_user_units(thresholds), threshold)
 
     def _style_of(self, title: str, siblings: list[Line2D]) -> dict[str, Any]:
         """Colour by metric and dash by model, or among many curves the other way round."""
@@ -198,18 +222,21 @@ class ThresholdDisplay(
             return {}
         return {"color": earlier[0].get_color(), "linestyle": DASHES[len(earlier) % len(DASHES)]}
 
-    def _draw_threshold(self, group: Group, like: Line2D) -> None:
+    def _draw_threshold(self, group: Group, like: Line2D, color: Any) -> None:
         marked, best_by = group.pick(self.marked_threshold), group.pick(self.best_by)[0]
-        self.ax_.axvline(
-            np.mean(marked) if max(marked) < np.inf else np.nan,
-            label=f"Best {best_by} at {spread(marked, score)}"
-            if best_by
-            else f"Threshold {marked[0]:g}",
-            color=ink() if self._alone else like.get_color(),
-            linestyle=like.get_linestyle(),
-            linewidth=0.8,
-            alpha=0.6,
-        )
+        places = self._places(marked)
+        is_inside = np.isfinite(places).all()
+        if best_by is None:
+            given = self._given(marked[0])
+            label = capital(self._rule(given)) if self._is_low else f"Threshold {given}"
+        elif is_inside:
+            found = self._found(marked)
+            label = f"Best {plain(best_by)} at {self._rule(found) if self._is_low else found}"
+        else:
+            some = " in some folds" if np.isfinite(places).any() else ""
+            label = f"Best {plain(best_by)}: select nobody{some}"
+        style: Style = {"linestyle": like.get_linestyle(), "linewidth": 0.8, "alpha": 0.6}
+        self.ax_.axvline(places.mean() if is_inside else np.nan, label=label, color=color, **style)
 
     def _draw_chance(self, style: Style | None) -> None:
         return None
@@ -221,4 +248,39 @@ class ThresholdDisplay(
             self.ax_.margins(y=0.02)
         else:
             in_amounts(self.ax_.yaxis)
-        self._name_axes("Threshold on the score for {}", "Value of the metric")
+        self._name_scores("Value of the metric", high="Threshold on the {noun} for {{}}")
+
+
+def _resolve(
+    source: Source, metrics: Metrics, threshold: Any, options: dict[str, Any]
+) -> tuple[Source, list[Metric], Any]:
+    """Look up the metrics, and the threshold if it is one. They may name the positive class."""
+    first, given = source.parts[0], as_metric_list(metrics)
+    is_name = isinstance(threshold, str) and threshold not in grades_of(first.scale)
+    if is_goal := is_name or callable(threshold):
+        given.append(threshold)
+    found, pos_label = agree_on_class(as_metrics(given, options), first.pos_label)
+    if is_goal:
+        threshold = found.pop()
+    parts = [replace(part, pos_label=pos_label) for part in source.parts]
+    return replace(source, parts=parts), found, threshold
+
+
+def _measure(sample: Predictions, metrics: list[Metric], threshold: Any) -> dict[str, Any]:
+    """Sweep the metrics. A `threshold` that is a metric stands for its best."""
+    goals = [threshold] if isinstance(threshold, Metric) else []
+    ranking, curves = sweep([*metrics, *goals], sample)
+    thresholds, best_by = thresholds_of(ranking), None
+    if goals:
+        best_by = threshold.label
+        threshold = thresholds.item(first_best(threshold.as_score(curves.pop())))
+    elif threshold is not None:
+        cut_at(ranking.scale, ranking.cuts.thresholds, threshold)  # refuses it before drawing
+    return {
+        "thresholds": thresholds,
+        "values": dict(zip(titles(metrics), curves, strict=True)),
+        "marked_threshold": threshold,
+        "best_by": best_by,
+        "percentages": all(map(is_share, metrics)),
+        "score_scale": ranking.scale,
+    }
