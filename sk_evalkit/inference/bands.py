@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,60 +11,65 @@ import numpy as np
 from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._typing import Floats
-from sk_evalkit.inference.resampling import Resampling, Units
-from sk_evalkit.inference.study import MIN_PER_CLASS, MIN_UNITS, TooLittleData, defined
+from sk_evalkit.inference.bootstrap import defined, percentiles, resample_totals
+from sk_evalkit.inference.cells import Cells, cells_of
+from sk_evalkit.inference.design import MIN_PER_CLASS, Design, TooLittleData
+from sk_evalkit.inference.resampling import Resampling
 
 Band = tuple[Floats, Floats]
+Heights = Callable[[Any], Floats]
+
+
+def _each(rebuild: Callable[[Floats], Any], heights: Heights, totals: Floats) -> Floats:
+    return np.transpose([heights(rebuild(one)) for one in totals.T])
 
 
 def _band(
-    statistic: Ranking | Lorenz,
-    order: Any,
-    heights: Callable[[Any], Floats],
-    settings: dict[str, Any],
+    statistic: Ranking | Lorenz, heights: Heights, design: Design, resampling: Resampling
 ) -> Band:
-    """Take percentiles of a curve's heights. `order` gives the rows one order, whatever theirs."""
-    resampling = Resampling(**settings)
-    by_row = statistic.contributions()
-    if by_row.shape[0] < MIN_UNITS:
-        raise TooLittleData(f"Too few rows for a band: it takes at least {MIN_UNITS}.")
-    if statistic.weights is None and isinstance(statistic, Ranking):
-        units = Units.merged(by_row.indices)
-    else:
-        units = Units.distinct(np.lexsort([by_row.data, *order]).argsort())
-    adder = units.table(by_row).T
-
-    def on_counts(counts: Floats) -> Floats:
-        return np.transpose([heights(statistic.with_totals(one)) for one in (adder @ counts).T])
-
-    curves = resampling.run(on_counts, units, width=adder.shape[0])
+    design.require({}, "a band")
+    cells = cells_of(statistic, design)
+    # A curve's heights have no batch axis, so each resample is rebuilt on its own.
+    measure = partial(_each, cells.rebuild, heights)
+    curves = resample_totals(
+        [Cells(cells.table, np.asarray, cells.unseen)], measure, design, resampling
+    ).drawn[:, 0]
+    is_defined = np.isfinite(curves.sum(axis=0))
     defined(curves.sum(axis=0), "the curve")
-    low, high = np.nanquantile(curves, [resampling.tail, 1 - resampling.tail], axis=1)
+    low, high = percentiles(curves[:, is_defined], resampling.tail)
     return low, high
 
 
-def _ranking_band(
-    ranking: Ranking, heights: Callable[[Any], Floats], settings: dict[str, Any]
-) -> Band:
-    positives = np.count_nonzero(ranking.is_positive)
-    if min(positives, len(ranking.is_positive) - positives) < MIN_PER_CLASS:
+def ranking_band(ranking: Ranking, heights: Heights, **settings: Any) -> Band:
+    """Bound the heights of any curve of a ranking. The settings are those of `Resampling`."""
+    resampling = Resampling(**settings)
+    design = Design(len(ranking.scores), ranking.weights, None, resampling.weight_kind)
+    if (
+        min(map(design.effective, (ranking.is_positive, ~ranking.is_positive)))
+        < MIN_PER_CLASS - 0.5
+    ):
         raise TooLittleData(
             f"Too few positives or negatives for a band: it takes at least {MIN_PER_CLASS} of each."
         )
-    return _band(ranking, [ranking.is_positive, ranking.scores], heights, settings)
+    return _band(ranking, heights, design, resampling)
 
 
 def gain_band(ranking: Ranking, fractions: Floats, **settings: Any) -> Band:
-    """Bound the gain at each fraction. The settings are those of `Resampling`."""
-    return _ranking_band(ranking, lambda resample: resample.gain(fractions), settings)
+    """Bound the gain at each fraction."""
+    return ranking_band(ranking, partial(Ranking.gain, fraction=fractions), **settings)
 
 
 def roc_band(ranking: Ranking, fprs: Floats, **settings: Any) -> Band:
     """Bound the true positive rate at each false positive rate."""
-    return _ranking_band(ranking, lambda resample: resample.true_positive_rate(fprs), settings)
+    return ranking_band(ranking, partial(Ranking.true_positive_rate, fpr=fprs), **settings)
+
+
+def _lorenz_heights(shares: Floats, lorenz: Lorenz) -> Floats:
+    return np.asarray(np.interp(shares, *lorenz.curve()))
 
 
 def lorenz_band(lorenz: Lorenz, shares: Floats, **settings: Any) -> Band:
     """Bound the share of the amount at each share of the weight."""
-    order = [lorenz.amounts, lorenz.predicted]
-    return _band(lorenz, order, lambda resample: np.interp(shares, *resample.curve()), settings)
+    resampling = Resampling(**settings)
+    design = Design(lorenz.n_rows, lorenz.weights, None, resampling.weight_kind)
+    return _band(lorenz, partial(_lorenz_heights, shares), design, resampling)

@@ -1,149 +1,189 @@
-"""Turn bootstrap resamples into intervals that cover as often as they claim."""
+"""Resample totals or rows, and turn the resamples into intervals."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from sk_evalkit._statistics.row_sums import RowSums
-from sk_evalkit._typing import Floats
+from sk_evalkit._predictions import Predictions
+from sk_evalkit._registry import Metric
+from sk_evalkit._typing import Array, Floats, Ints
 from sk_evalkit._validation.labels import Labels
-from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.inference.study import OwnMetric, Study, defined, warn_no_spread
+from sk_evalkit._validation.multilabel import Indicators
+from sk_evalkit.inference.cells import Cells, Unseen, side_by_side
+from sk_evalkit.inference.closed_forms import Bounds, critical_value
+from sk_evalkit.inference.design import Design, TooLittleData
+from sk_evalkit.inference.resampling import Kinds, Pools, Resampling
 
-Bounds = tuple[float, float]
-
-# The most standard errors by which a bound may lie from its estimate.
-_FARTHEST = 12.0
-
-
-def bootstrap_bounds(study: Study, resampling: Resampling) -> list[Bounds | None]:
-    """Bound each metric of a one-model study, with None where no resample changes it."""
-    if isinstance(study.statistics[0], RowSums):
-        return _studentized(study, resampling)
-    replicates = study.replicates(resampling)[:, 0]
-    return [
-        _percentiles(study, place, defined(values, metric.name), resampling)
-        for place, (metric, values) in enumerate(zip(study.metrics, replicates, strict=True))
-    ]
+Measure = Callable[[Any], Floats]
+"""Takes a statistic with a batch axis, and gives values of shape (values, batch)."""
 
 
-def _quantiles(values: Floats, tail: float) -> Floats:
-    return np.asarray(np.quantile(values, [tail, 1 - tail], method="weibull"))
+class Replicates(NamedTuple):
+    """Some values on resamples. Each array's first axes are (values, models)."""
+
+    drawn: Floats
+    """With the resamples last."""
+    centre: Floats
+    """On the sample itself, which coarse totals can move a little from the estimate."""
+    with_unseen: Floats
+    """With the axes (unseen rows, 2) last: after adding each, as a failure or as a success."""
 
 
-def _percentiles(study: Study, place: int, values: Floats, resampling: Resampling) -> Bounds | None:
-    """Take percentiles, moved against the bias that the resamples show."""
-    metric, estimate = study.metrics[place], study.estimates[place, 0]
-    if np.ptp(values) <= 1e-12 * abs(estimate):
-        return None
-    # Few units make percentiles too narrow, by the factor between Student's t and the normal.
-    n = study.deciding_units(metric)
-    tail = special.ndtr(np.sqrt(n / (n - 1)) * special.stdtrit(n - 1, resampling.tail))
-    low, high = _quantiles(values, tail)
-    bias = values.mean() - estimate
-    if not metric.optimistic:
-        # Percentiles show only part of a skew. The allowance for the rest is set by simulation.
-        spread = values.std()
-        lean = 0.7 * spread * np.clip(np.mean(((values - values.mean()) / spread) ** 3), -1, 1)
-        low, high = low - bias + min(lean, 0), high - bias + max(lean, 0)
-        if isinstance(metric, OwnMetric):  # only the resamples tell what values it can take
-            return max(low, values.min()), min(high, values.max())
-        return low, high
-    # The resamples of a maximum show about half of its bias, and stand on an estimate that has all
-    # of it: three times their bias parts them from the truth.
-    low, high = low - 3 * max(bias, 0), high - max(bias, 0)
-    if low > metric.range[0] == 0 and _is_noise(study, place, resampling):
-        low = 0
-    return low, high
+@dataclass(frozen=True)
+class _Totals:
+    """Draws the totals of one or two models together, and measures them."""
+
+    pools: Pools
+    models: list[Cells]
+    ends: Ints
+    measure: Measure
+    unseen: Sequence[Unseen] = ()
+    noise_only: bool = False
+
+    def __call__(self, rng: np.random.Generator, size: int) -> Floats:
+        totals, n_drawn = self.pools.draw(rng, size)
+        fails = np.arange(size) % 2 == rng.integers(2)
+        for row in self.unseen:
+            amounts = rng.standard_exponential(size)
+            totals[row.bad] += row.weight * amounts * fails
+            totals[row.good] += row.weight * amounts * ~fails
+            n_drawn += amounts
+        totals *= self.pools.sizes @ self.pools.copies / n_drawn
+        return self.values(totals)
+
+    def values(self, totals: Floats) -> Floats:
+        """Measure totals of shape (totals, batch), giving shape (values, models, batch)."""
+        if self.noise_only:
+            # The deviation of a resample, laid over totals without signal.
+            level, own = self.models[0].without_signal, self.pools.totals[:, None]
+            assert level is not None
+            totals = level(own) + (totals - level(totals)) - (own - level(own))
+        parts = zip(self.models, np.split(totals, self.ends[:-1]), strict=True)
+        with np.errstate(all="ignore"):
+            return np.stack([self.measure(cells.rebuild(part)) for cells, part in parts], axis=1)
 
 
-def _is_noise(study: Study, place: int, resampling: Resampling) -> bool:
-    """Tell whether sampling noise alone could have raised a metric from 0 to its estimate."""
-    fewer = max(resampling.n_resamples // 4, int(np.ceil(1 / resampling.tail)))
-    noise = study.replicates(replace(resampling, n_resamples=fewer), noise_only=True)[place, 0]
-    return bool(np.mean(noise >= study.estimates[place, 0]) >= 2 * resampling.tail)
+def resample_totals(
+    models: list[Cells],
+    measure: Measure,
+    design: Design,
+    resampling: Resampling,
+    *,
+    noise_only: bool = False,
+) -> Replicates:
+    """Reweight the units at random. A lone model's resamples also get its unseen rows."""
+    seed = resampling.seed()
+    pools = Pools.of(side_by_side([cells.table for cells in models]), design, seed)
+    ends = np.cumsum([cells.table.shape[1] for cells in models])
+    unseen = models[0].unseen
+    rowless = [replace(cells, table=None) for cells in models]
+    is_alone = len(models) == 1 and not noise_only
+    draw = _Totals(pools, rowless, ends, measure, unseen if is_alone else (), noise_only)
+    drawn = resampling.run(draw, seed, max(pools.lines.shape))
+
+    fixed = np.tile(pools.totals[:, None], 1 + 2 * len(unseen))
+    for place, row in enumerate(unseen):
+        fixed[row.bad, 1 + 2 * place] += row.weight
+        fixed[row.good, 2 + 2 * place] += row.weight
+    values = draw.values(fixed)
+    return Replicates(drawn, values[..., 0], values[..., 1:].reshape(*values.shape[:2], -1, 2))
 
 
-def _studentized(study: Study, resampling: Resampling) -> list[Bounds | None]:
-    """Bound smooth functions of sums by the bootstrap-t, which copes with skewed errors.
+def measure_batch(metrics: Sequence[Metric], statistic: Any) -> Floats:
+    """Evaluate metrics on a batch, of which one that is undefined throughout gives one value."""
+    values = np.broadcast_arrays(*(metric.quietly(statistic) for metric in metrics))
+    return np.array(values, dtype=np.float64).reshape(len(metrics), -1)
 
-    Each metric is linearised into one influence per unit. The interval of their sum is carried
-    back by moving all totals in the direction that the influence pulls them.
-    """
-    (statistic,) = study.statistics
-    units = study.units()
-    table = units.table(statistic.contributions())
-    totals = table.sum(axis=0)
-    table -= totals / units.count
 
-    def evaluate(metric: Any, moves: Floats) -> Floats:
-        return np.broadcast_to(
-            metric.quietly(statistic.with_totals(totals[:, None] + moves)), moves.shape[1]
+@dataclass(frozen=True)
+class _Rows:
+    """Draws units with replacement, and evaluates a metric afresh on their rows."""
+
+    metric: Metric
+    models: list[Predictions]
+    design: Design
+    kinds: Kinds
+
+    def __call__(self, rng: np.random.Generator, size: int) -> Floats:
+        metric, values = self.metric, np.full((len(self.models), size), np.nan)
+        for resample, times in enumerate(self.kinds.counts(rng, size)):
+            for model, predictions in enumerate(self.models):
+                drawn = self._take(predictions, times)
+                # A function may refuse a resample that lost a class. Many such are reported later.
+                with suppress(ValueError):
+                    values[model, resample] = metric.quietly(metric.statistic_of(drawn))
+        return values
+
+    def _take(self, predictions: Predictions, times: Ints) -> Predictions:
+        design, members = self.design, self.kinds.members
+        counted = np.arange(len(predictions))[design.rows]
+        if design.groups is not None:
+            return predictions.take(counted.repeat(times[design.groups]))
+        if design.copies is None:
+            return predictions.take(counted[members].repeat(times))
+        drawn = predictions.take(counted[members[times > 0]])
+        return replace(drawn, weights=times[times > 0].astype(np.float64))
+
+
+def resample_rows(
+    metric: Metric, models: list[Predictions], design: Design, resampling: Resampling
+) -> Floats:
+    """Run Efron's bootstrap, for what is not made of totals: shape (models, resamples)."""
+    if design.groups is not None:
+        kinds = Kinds(np.arange(design.n_units), np.ones(design.n_units))
+    else:
+        tables = [models[0].truth, *metric.per_row_options(models[0]).values()]
+        tables += [output for one in models for output in one.outputs.values()]
+        columns = [column[design.rows] for table in tables for column in _columns(table)]
+        kinds = Kinds.by_columns([*columns, design.by_unit(design.weights)], design)
+    draw = _Rows(metric, models, design, kinds)
+    return resampling.run(draw, resampling.seed(), len(kinds.copies))
+
+
+def _columns(table: Any) -> list[Array]:
+    """Return the columns of labels, indicators or an array, in a form that sorts."""
+    if isinstance(table, Labels | Indicators):
+        table = table.codes if isinstance(table, Labels) else table.dense()
+    array = np.asarray(table)
+    array = array.astype(str) if array.dtype == object else array
+    return list(array.reshape(len(array), -1).T)
+
+
+def defined(replicates: Floats, name: str) -> Floats:
+    """Drop the few resamples in which the metric has no value."""
+    kept = replicates[np.isfinite(replicates)]
+    if len(kept) < 0.95 * len(replicates):
+        raise TooLittleData(
+            f"Too few rows or positives for an interval or a test: {name} is undefined in "
+            f"{1 - len(kept) / len(replicates):.0%} of the resamples."
         )
-
-    steps = 1e-4 * np.linalg.norm(table, axis=0)
-    moves = np.diag(steps)
-    changes = np.array([evaluate(m, moves) - evaluate(m, -moves) for m in study.metrics])
-    influence = np.divide(changes, 2 * steps, np.zeros(changes.shape), where=steps > 0) @ table.T
-    errors = np.linalg.norm(influence, axis=1)
-    powers = np.concatenate([influence, influence**2])
-
-    def pivots(counts: Floats) -> Floats:
-        sums, squares = np.split(np.einsum("ik,kj->ij", powers, counts), 2)
-        return np.asarray(sums / np.sqrt(np.maximum(squares - sums**2 / units.count, 0)))
-
-    bounds: list[Bounds | None] = []
-    for place, t in enumerate(resampling.run(pivots, units)):
-        metric, error = study.metrics[place], errors[place]
-        if not error > 1e-10 * abs(study.estimates[place, 0]):
-            bounds.append(None)
-            continue
-        shifts = _shifts(t, float(np.sum((influence[place] / error) ** 3)), resampling.tail)
-        ends = evaluate(metric, np.outer(influence[place] @ table, shifts / error))
-        low, high = np.where(np.isnan(ends), metric.range, ends)
-        bounds.append((low, high))
-    return bounds
+    return kept
 
 
-def _shifts(pivots: Floats, skew: float, tail: float) -> Floats:
-    """Return how many standard errors the interval reaches below and above the estimate."""
-    shifts = -_quantiles(pivots[~np.isnan(pivots)].clip(-_FARTHEST, _FARTHEST), tail)[::-1]
-    long_side = int(skew > 0)
-    if abs(shifts[long_side]) == _FARTHEST:
-        # A resample that misses the few rows with any error has no spread to divide by. Those
-        # rows are about 1 / skew² rare events, and get Poisson's upper limit.
-        events = 1 / max(skew**2, 0.01)
-        reach = (special.gammaincinv(events + 1, 1 - tail) - events) / np.sqrt(events)
-        shifts[long_side] = np.copysign(reach, skew)
-    # A skewed sample tends to lack the far end of its long tail, and no resample can show it.
-    # The stretch on that side is set by simulation, and fades as 1 / n.
-    shifts[long_side] *= 1 + 4 * skew**2
-    return np.asarray(shifts.clip(-_FARTHEST, _FARTHEST))
+def percentiles(values: Floats, tail: float) -> Floats:
+    """Return the two percentiles, over the last axis, that leave `tail` on each side."""
+    return np.asarray(np.quantile(values, [tail, 1 - tail], axis=-1, method="weibull"))
 
 
-def unseen_error_bounds(study: Study, place: int, tail: float) -> Bounds:
-    """Bound a metric that no resample changes, such as the AUC of a flawless ranking.
+def widening(freedom: float, tail: float) -> float:
+    """Return the factor by which a Bayesian bootstrap of few groups is too narrow."""
+    return float(np.sqrt(1 + 2 / freedom) * critical_value(freedom, tail) / -special.ndtri(tail))
 
-    Up to -ln(tail) rows unlike any seen may have been missed by chance: the rule of three. They
-    are added as rows of a rare class with the other classes' predictions, or extreme ones.
+
+def expanded_bounds(values: Floats, estimate: float, freedom: float, tail: float) -> Bounds:
+    """Bound a function of which only resampled rows tell anything.
+
+    These are Hesterberg's (2015) expanded percentiles, less the bias. Percentiles show only part
+    of a skew, and the allowance for the rest is set by simulation.
     """
-    metric, values = study.metrics[place], [study.estimates[place, 0]]
-    if not isinstance(study.truth, Labels):
-        warn_no_spread(metric.name)
-        return values[0], values[0]
-    truth, rows, weights = study.truth, study.rows, study.row_weights
-    missed = -np.log(tail) * weights.sum() / study.effective_size()
-    predicted = study.predictions[0]
-    levels = predicted.codes if isinstance(predicted, Labels) else predicted.astype(np.float64)
-    levels = levels[rows].reshape(len(rows), -1)[:, -1]
-    for label in study.rarest_classes:
-        for like in (~truth.mask(label)[rows], levels == levels.max(), levels == levels.min()):
-            codes = np.append(truth.codes[rows], np.full(like.sum(), truth.classes.index(label)))
-            added = np.append(weights, weights[like] * missed / weights[like].sum())
-            more = study.evaluate(np.append(rows, rows[like]), Labels(truth.classes, codes), added)
-            values.append(more[place, 0])
-    return np.nanmin(values), np.nanmax(values)
+    expanded = special.ndtr(-np.sqrt(1 + 1 / freedom) * critical_value(freedom, tail))
+    low, high = percentiles(values, expanded) - (values.mean() - estimate)
+    spread = values.std()
+    lean = 0.7 * spread * np.clip(np.mean(((values - values.mean()) / spread) ** 3), -1, 1)
+    return max(low + min(lean, 0), values.min()), min(high + max(lean, 0), values.max())

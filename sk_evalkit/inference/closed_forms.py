@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from sk_evalkit._registry import Metric
 from sk_evalkit._statistics.base import dot
+from sk_evalkit._statistics.confusion import Confusion
 from sk_evalkit._statistics.ranking import Ranking
-from sk_evalkit._typing import Floats
-from sk_evalkit.inference.study import MIN_UNITS, Study, TooLittleData
+from sk_evalkit._typing import Bools, Floats
+from sk_evalkit.inference.design import Design, TooLittleData
 
-
-def degrees_of_freedom(study: Study) -> float:
-    """Count groups, which are often few. For rows, these methods use the normal distribution."""
-    return np.inf if study.groups is None else study.n_units - 1
+Bounds = tuple[float, float]
 
 
 def critical_value(freedom: float, tail: float) -> float:
@@ -28,88 +27,124 @@ def two_sided_pvalue(freedom: float, statistic: float) -> float:
     return float(2 * special.stdtr(freedom, -abs(statistic)))
 
 
-def has_delong(study: Study, metric: Any) -> bool:
-    """Tell whether the metric is a binary AUC or Gini."""
-    whole_curve = metric.options.get("max_fpr") in (None, 1)
-    binary = isinstance(study.statistics[0], Ranking)
-    return binary and whole_curve and metric.name in ("roc_auc", "gini")
+def has_delong(metric: Metric, statistic: Any) -> bool:
+    """Tell whether the metric is the area under one whole ROC curve, on some scale."""
+    whole_curve = metric.option("max_fpr") in (None, 1)
+    return metric.closed_form == "delong" and whole_curve and isinstance(statistic, Ranking)
 
 
-def _placement_errors(ranking: Ranking) -> Floats:
+def placement_errors(ranking: Ranking) -> Floats:
     """Return each row's share of the error in AUC, per unit of its weight."""
-    steps, auc = ranking.steps, ranking.auc()
+    cells, steps, auc = ranking.cells(), ranking.steps, ranking.auc()
     beaten_by = steps.tp - steps.positives * [[1], [0.5]]
     beats = ranking.negatives - (steps.fp + steps.fp_above) / 2
     negatives = (beaten_by / ranking.positives - auc) / ranking.negatives
     positives = (beats / ranking.negatives - auc) / ranking.positives
-    return np.append(negatives, positives).take(ranking.cells())
+    errors: Floats = np.append(negatives, positives).take(cells)
+    return errors
 
 
-def delong_error(study: Study, metric: Any) -> float:
-    """Return the standard error of one model's AUC or Gini, or of two models' difference.
+def ranking_residuals(errors: Floats, is_positive: Bools, design: Design) -> Floats:
+    """Turn the rows' errors, per unit of weight, into residuals of units within each class."""
+    errors = errors * design.weights
+    return design.residuals(errors, is_positive) + design.residuals(errors, ~is_positive)
 
-    Groups add their rows' errors up first, as in Obuchowski (1997).
+
+def delong_error(rankings: list[Ranking], design: Design) -> float:
+    """Return the standard error of one model's AUC, or of two models' difference.
+
+    DeLong's variance (1988) is the jackknife's within each class. Groups are left out whole.
     """
-    first, *others = (_placement_errors(ranking) for ranking in study.statistics)
-    errors = (first - others[0] if others else first) * study.row_weights
-    if study.groups is None:
-        is_positive = study.statistics[0].is_positive
-        parts = [errors.compress(is_positive), errors.compress(~is_positive)]
-    else:
-        parts = [study.by_unit(errors)]
-    variance = sum(dot(part, part) * len(part) / (len(part) - 1) for part in parts)
-    return float(np.sqrt(variance) * (metric.range[1] - metric.range[0]))
+    first, *others = map(placement_errors, rankings)
+    errors = first - others[0] if others else first
+    residuals = ranking_residuals(errors, rankings[0].is_positive, design)
+    return float(np.sqrt(design.add(residuals, residuals)))
 
 
-def has_wilson(metric: Any) -> bool:
+def has_wilson(metric: Metric, statistic: Any) -> bool:
     """Tell whether the metric is a plain proportion."""
     if metric.rate_of is None or metric.option("normalize") is False:
         return False
-    return metric.option("average") == "binary" or "average" not in metric.defaults
+    is_one_rate = metric.option("average") == "binary" or "average" not in metric.defaults
+    return is_one_rate and isinstance(statistic, Confusion)
 
 
-def wilson(study: Study, metric: Any, tail: float) -> tuple[float, float]:
-    """Return Wilson's score interval of a rate."""
-    (confusion,) = study.statistics
-    success, failure = (
-        confusion.outcome(name, metric.option("pos_label")) for name in metric.rate_of
-    )
-    trials = success | failure
-    if study.groups is not None:
-        study.require_enough()
-    n = study.effective_size(trials)
-    if not n:
-        raise TooLittleData(f"Too few rows for an interval: none counts toward {metric.name}.")
-    total = dot(study.row_weights, trials)
-    rate = dot(study.row_weights, success) / total
-    if not study.is_plain:
-        # The number of plain trials that would give the same variance (Korn and Graubard, 1998),
-        # up to the number of rows. A variance from few units can be small by chance.
-        errors = study.by_unit(study.row_weights * (success - rate * trials)) / total
-        if n > MIN_UNITS and success.any() and failure.any() and errors.any():
-            n = min(rate * (1 - rate) / dot(errors, errors), int(trials.sum()))
-    z2 = critical_value(degrees_of_freedom(study), tail) ** 2
-    shrink = 1 / (1 + z2 / n)
+def score_bounds(rate: Any, n: Any, critical: float) -> tuple[Any, Any]:
+    """Return Wilson's (1927) score interval for a rate among `n` trials."""
+    shrink = 1 / (1 + critical**2 / n)
     centre = shrink * rate + (1 - shrink) / 2
     half = np.sqrt((1 - shrink) * (shrink * rate * (1 - rate) + (1 - shrink) / 4))
     return centre - half, centre + half
 
 
-def has_mcnemar(study: Study, metric: Any) -> bool:
-    """Tell whether the metric is the accuracy of independent rows of equal weight."""
-    return has_wilson(metric) and metric.name == "accuracy" and study.is_plain
+def effective_score_bounds(rate: float, variance: float, shares: Bounds, critical: float) -> Bounds:
+    """Return Wilson's interval for as many trials as give the variance (Korn and Graubard, 1998).
 
-
-def mcnemar(study: Study, tail: float) -> tuple[float, float, float, float]:
-    """Return Agresti and Min's interval, McNemar's signed z, and the exact p-value."""
-    first, second = (confusion.outcome("right") for confusion in study.statistics)
-    won, lost = int(np.sum(first & ~second)), int(np.sum(second & ~first))
-    n = len(first) + 2
-    centre = (won - lost) / n
-    half = (
-        critical_value(degrees_of_freedom(study), tail)
-        * np.sqrt(won + lost + 1 - n * centre**2)
-        / n
+    A variance is too small if the sample happens to lack heavy failures, or heavy successes. So
+    each bound allows for one more of them, as in Fay and Feuer (1997), whose `shares` of the
+    weight are given. For plain trials that changes nothing.
+    """
+    low, high = (
+        score_bounds(
+            rate, (rate * (1 - rate) + share * gap**2) / (variance + (share * gap) ** 2), critical
+        )[side]
+        if gap > 0
+        else rate
+        for side, (share, gap) in enumerate(zip(shares, (rate, 1 - rate), strict=True))
     )
-    pvalue = min(2 * special.bdtr(min(won, lost), won + lost, 0.5), 1)
-    return centre - half, centre + half, (won - lost) / np.sqrt(max(won + lost, 1)), pvalue
+    return low, high
+
+
+def wilson(metric: Metric, confusion: Confusion, design: Design, tail: float) -> Bounds:
+    """Return Wilson's interval of a rate."""
+    assert metric.rate_of is not None
+    label, weights = metric.option("pos_label"), design.weights
+    success, failure = (confusion.outcome(name, label) for name in metric.rate_of)
+    trials = success | failure
+    if design.groups is not None:
+        design.require({})
+    if not trials.any():
+        raise TooLittleData(f"Too few rows for an interval: none counts toward {metric.name}.")
+    critical = critical_value(design.freedom(trials), tail)
+    if design.is_plain:
+        n = design.count(trials)
+        return score_bounds(design.count(success) / n, n, critical)
+
+    total = dot(weights, trials)
+    rate = dot(weights, success) / total
+    errors = weights * (success - rate * trials) / total
+    variance = dot(errors, errors / weights if design.are_counts else errors)
+    if design.groups is not None:
+        if not (success.any() and failure.any()):  # nothing shows that groups vary inside
+            return score_bounds(rate, design.effective(trials), critical)
+        residuals = design.residuals(errors, trials)
+        variance = max(variance, design.add(residuals, residuals))
+    of_failure, of_success = (
+        design.row_weight(_could_be(name, confusion, label)) / total
+        for name in metric.rate_of[::-1]
+    )
+    return effective_score_bounds(rate, variance, (of_failure, of_success), critical)
+
+
+def _could_be(outcome: str, confusion: Confusion, label: Any) -> Bools:
+    """Flag the rows whose true class allows an outcome."""
+    one, other = next(
+        (pair for pair in (("tp", "fn"), ("fp", "tn")) if outcome in pair), ("right", "wrong")
+    )
+    return confusion.outcome(one, label) | confusion.outcome(other, label)
+
+
+def has_mcnemar(metric: Metric, statistic: Any, design: Design) -> bool:
+    """Tell whether the metric is the accuracy of independent rows of equal weight."""
+    return has_wilson(metric, statistic) and metric.closed_form == "mcnemar" and design.is_plain
+
+
+def mcnemar(confusions: list[Confusion], design: Design, tail: float) -> tuple[float, ...]:
+    """Return Agresti and Min's (2005) interval, McNemar's signed z, and the exact p-value."""
+    first, second = (confusion.outcome("right") for confusion in confusions)
+    won, lost = design.count(first & ~second), design.count(second & ~first)
+    n = design.n_units + 2
+    centre = (won - lost) / n
+    half = critical_value(np.inf, tail) * np.sqrt(won + lost + 1 - n * centre**2) / n
+    pvalue = 1 if won == lost else 2 * special.betainc(max(won, lost), min(won, lost) + 1, 0.5)
+    return centre - half, centre + half, (won - lost) / np.sqrt(max(won + lost, 1)), min(pvalue, 1)

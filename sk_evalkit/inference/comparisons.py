@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._predictions import Predictions, decoded
+from sk_evalkit._registry import Metric
+from sk_evalkit._validation.multilabel import Indicators
 from sk_evalkit._validation.options import choice
-from sk_evalkit.inference import closed_forms
+from sk_evalkit.inference import bootstrap, closed_forms
+from sk_evalkit.inference.class_averages import is_class_average, linearize
+from sk_evalkit.inference.design import TooLittleData, WeightKind
+from sk_evalkit.inference.jackknife import Spread
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.inference.study import Study, TooLittleData, defined, resolve, warn_no_spread
+from sk_evalkit.inference.sample import FEW, Sample, only, warn_no_spread
+from sk_evalkit.scoring.resolve import as_metric
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,7 +37,7 @@ class Comparison:
     pvalue : float
         Two-sided: how often equally good models would differ this much.
     confidence : float
-    method : {"delong", "mcnemar", "bootstrap"}
+    method : {"delong", "mcnemar", "jackknife", "bootstrap"}
     """
 
     metric: str
@@ -57,6 +65,7 @@ def compare(
     confidence: float = 0.95,
     method: Literal["auto", "delong", "mcnemar", "bootstrap"] = "auto",
     sample_weight: ArrayLike | None = None,
+    weight_kind: WeightKind = None,
     groups: ArrayLike | None = None,
     n_resamples: int = 1000,
     random_state: Any = None,
@@ -70,18 +79,21 @@ def compare(
 
     Parameters
     ----------
-    metric : str or callable
-        A supervised metric's name or function, or your own ``function(y_true, y_pred)``. A loss
-        stays positive, so a negative difference then favours `a`.
+    metric : str, callable or scorer
+        As for `confidence_interval`. A loss stays positive, so a negative difference then
+        favours `a`.
     y_true : array-like
         The true values.
     a, b : array-like
         Each model's labels, scores, probabilities or values.
     method : {"auto", "delong", "mcnemar", "bootstrap"}, default="auto"
-        "delong" serves binary AUC and Gini, "mcnemar" (exact) accuracy without weights or groups,
-        and "bootstrap" everything. "auto" takes the first that applies.
-    confidence, sample_weight, groups, n_resamples, random_state, n_jobs, progress, **options
+        "delong" serves binary AUC and Gini, "mcnemar" (exact) the accuracy of independent rows
+        of equal weight, and "bootstrap" everything. "auto" takes the first that holds, but the
+        jackknife where `confidence_interval` does.
+    confidence, sample_weight, weight_kind, groups, n_resamples, random_state, n_jobs, progress
         As for `confidence_interval`.
+    **options
+        The metric's options.
 
     Returns
     -------
@@ -101,55 +113,81 @@ def compare(
     accuracy: a - b = 0.2 (95% interval 0.06288 to 0.3181, p = 0.00781, mcnemar)
     """
     choice(("auto", "delong", "mcnemar", "bootstrap"), "").check("method", method)
-    resampling = Resampling(confidence, n_resamples, random_state, n_jobs, progress)
-    study = Study([resolve(metric, options)], y_true, {"a": a, "b": b}, sample_weight, groups)
-    return comparisons(study, resampling, method)[0]
+    resampling = Resampling(confidence, n_resamples, random_state, n_jobs, progress, weight_kind)
+    chosen = as_metric(metric, **options)
+    chosen.require_one_number()
+    first, second = (chosen.predictions(y_true, one, sample_weight, groups) for one in (a, b))
+    return only(comparisons([chosen], first, second, resampling, method))
 
 
-def comparisons(study: Study, resampling: Resampling, method: str = "auto") -> list[Comparison]:
-    """Compare the two models of a study in each of its metrics, resampling once for all."""
-    results, replicates = [], None
-    for place, metric in enumerate(study.metrics):
-        used = _choose_method(study, metric, method)
-        difference = study.estimates[place, 0] - study.estimates[place, 1]
-        if np.isnan(difference):
-            raise TooLittleData(f"{metric.name} is undefined on these rows, so there is no test.")
-        if study.models_agree():
-            low, high, statistic, pvalue = 0.0, 0.0, 0.0, 1.0
-        elif used == "mcnemar":
-            low, high, statistic, pvalue = closed_forms.mcnemar(study, resampling.tail)
-        else:
-            study.require_enough(metric)
-            if used == "delong":
-                error = closed_forms.delong_error(study, metric)
-                freedom = closed_forms.degrees_of_freedom(study)
-            else:
-                replicates = study.replicates(resampling) if replicates is None else replicates
-                error = float(defined(np.subtract(*replicates[place]), metric.name).std(ddof=1))
-                freedom = study.deciding_units(metric) - 1
-                error *= np.sqrt(1 + 1 / freedom)
-            statistic = _standardize(difference, error, metric.name, study.estimates[place])
-            pvalue = closed_forms.two_sided_pvalue(freedom, statistic)
-            half = closed_forms.critical_value(freedom, resampling.tail) * error
-            low, high = difference - half, difference + half
-        span = metric.range[1] - metric.range[0]
-        low, high = max(min(low, difference), -span), min(max(high, difference), span)
-        values = float(difference), float(low), float(high), float(statistic), float(pvalue)
-        results.append(Comparison(metric.name, *values, resampling.confidence, used))
-    return results
+def comparisons(
+    metrics: Sequence[Metric],
+    a: Predictions,
+    b: Predictions,
+    resampling: Resampling,
+    method: str = "auto",
+) -> list[Comparison | TooLittleData]:
+    """Compare two models of the same rows in each metric, or say why that cannot be done."""
+    sample = Sample(metrics, [a, b], resampling)
+    return sample.each(partial(_comparison, sample, method))
 
 
-def _choose_method(study: Study, metric: Any, method: str) -> str:
+class _Test(NamedTuple):
+    low: float
+    high: float
+    statistic: float
+    pvalue: float
+
+
+def _comparison(sample: Sample, method: str, place: int) -> Comparison:
+    metric, used = sample.metrics[place][0], _choose_method(sample, place, method)
+    difference = float(np.subtract(*sample.estimates[place]))
+    if np.isnan(difference):
+        raise TooLittleData(f"{metric.name} is undefined on these rows, so there is no test.")
+    if not difference and _agree(metric, *sample.models):
+        test = _Test(0, 0, 0, 1)
+    elif used == "mcnemar":
+        confusions, tail = sample.statistics[place], sample.resampling.tail
+        test = _Test(*closed_forms.mcnemar(confusions, sample.design, tail))
+    else:
+        sample.require_enough(place)
+        test = _TESTS[used](sample, place, difference)
+    span = metric.range[1] - metric.range[0]
+    low, high = max(min(test.low, difference), -span), min(max(test.high, difference), span)
+    values = difference, float(low), float(high), float(test.statistic), float(test.pvalue)
+    return Comparison(metric.name, *values, sample.resampling.confidence, used)
+
+
+def _agree(metric: Metric, a: Predictions, b: Predictions) -> bool:
+    """Tell whether two models say the same about every row."""
+    first, second = (
+        one.dense() if isinstance(one, Indicators) else decoded(one)
+        for one in (
+            model.outputs.get(model.first_of(metric.outputs) or "values") for model in (a, b)
+        )
+    )
+    return first is not None and np.array_equal(first, second)
+
+
+def _choose_method(sample: Sample, place: int, method: str) -> str:
+    metric, statistic, design = sample.metrics[place][0], sample.statistics[place][0], sample.design
     applies = {
-        "delong": closed_forms.has_delong(study, metric),
-        "mcnemar": closed_forms.has_mcnemar(study, metric),
+        "delong": closed_forms.has_delong(metric, statistic),
+        "mcnemar": closed_forms.has_mcnemar(metric, statistic, design),
+        "jackknife": sample.is_sums(place) or is_class_average(metric, statistic),
         "bootstrap": True,
     }
     if method == "auto":
+        if applies["delong"]:
+            has_enough = design.groups is not None or sample.deciding_units(place) >= FEW
+            ends = np.isin(sample.estimates[place], metric.range)
+            applies["delong"] = has_enough and not ends.any()
         return next(name for name in applies if applies[name])
     if not applies[method]:
         serves = (
-            "binary AUC and Gini" if method == "delong" else "accuracy without weights or groups"
+            "binary AUC and Gini"
+            if method == "delong"
+            else "accuracy without sampling weights or groups"
         )
         raise ValueError(
             f"method={method!r} serves {serves}, not this {metric.name}: use 'bootstrap'."
@@ -157,12 +195,63 @@ def _choose_method(study: Study, metric: Any, method: str) -> str:
     return method
 
 
-def _standardize(difference: float, error: float, name: str, estimates: Any) -> float:
+def _student(sample: Sample, place: int, difference: float, error: float, freedom: float) -> _Test:
     """Divide the difference by its error, without making a finding out of rounding."""
-    rounding = 1e-13 * np.abs(estimates).max()
+    rounding = 1e-13 * np.abs(sample.estimates[place]).max()
     if abs(difference) <= rounding:
-        return 0.0
-    if error <= rounding:
-        warn_no_spread(f"The difference in {name}")
-        return float(np.copysign(np.inf, difference))
-    return difference / error
+        statistic = 0.0
+    elif error <= rounding:
+        warn_no_spread(f"The difference in {sample.metrics[place][0].name}")
+        statistic = float(np.copysign(np.inf, difference))
+    else:
+        statistic = difference / error
+    half = closed_forms.critical_value(freedom, sample.resampling.tail) * error
+    pvalue = closed_forms.two_sided_pvalue(freedom, statistic)
+    return _Test(difference - half, difference + half, statistic, pvalue)
+
+
+def _delong(sample: Sample, place: int, difference: float) -> _Test:
+    freedom = np.inf if sample.design.groups is None else sample.freedom(place)
+    return _student(sample, place, difference, sample.delong_error(place), freedom)
+
+
+def _jackknife(sample: Sample, place: int, difference: float) -> _Test:
+    design, metrics = sample.design, sample.metrics[place]
+    if not sample.is_sums(place):
+        parts = zip(metrics, sample.statistics[place], sample.estimates[place], strict=True)
+        a, b = (linearize(*part, design) for part in parts)
+        residuals = a.residuals - b.residuals
+        error = float(np.sqrt(design.add(residuals, residuals)))
+        error = error if error > 1e-12 else a.unseen
+        return _student(sample, place, difference, error, sample.freedom(place))
+    a_sums, b_sums = sample.sums(place)
+    spread = Spread(a_sums.falls(metrics[0]) - b_sums.falls(metrics[1]), design)
+    if not spread.varies(np.abs(sample.estimates[place]).max()):
+        return _student(sample, place, difference, 0, spread.freedom)
+    low, high = spread.bounds(difference, sample.resampling.tail)
+    return _Test(low, high, difference / spread.error, spread.pvalue(difference))
+
+
+def _bootstrap(sample: Sample, place: int, difference: float) -> _Test:
+    metric, freedom = sample.metrics[place][0], sample.freedom(place)
+    if not sample.is_totals(place):
+        gaps = bootstrap.defined(np.subtract(*sample.row_replicates(place)), metric.name)
+        return _student(sample, place, difference, gaps.std() * np.sqrt(1 + 1 / freedom), freedom)
+
+    drawn, _, with_unseen = sample.replicates(place)
+    variance = bootstrap.defined(np.subtract(*drawn), metric.name).var() * (1 + 2 / freedom)
+    if "labels" in metric.outputs or variance < 1e-24:
+        # Labels often differ in a handful of rows. As in Agresti and Min (2005), one more is added.
+        variance += np.nansum(np.diff(with_unseen[0]) ** 2) / max(len(with_unseen[0]), 1)
+    test = _student(sample, place, difference, np.sqrt(variance), freedom)
+    if not metric.optimistic:
+        return test
+    # A maximum that noise alone could have raised is no better than any other, however sure the
+    # resamples are that it lies above 0.
+    pvalue = min(2 * sample.chance_of_noise(place, int(difference < 0)), 1)
+    if pvalue >= 2 * sample.resampling.tail:
+        test = test._replace(low=min(test.low, 0), high=max(test.high, 0))
+    return test._replace(pvalue=max(test.pvalue, pvalue))
+
+
+_TESTS = {"delong": _delong, "jackknife": _jackknife, "bootstrap": _bootstrap}

@@ -1,126 +1,194 @@
-"""Draw bootstrap resamples as counts, in batches of bounded size."""
+"""Draw bootstrap resamples as weights of units, in batches of bounded size."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.utils import check_random_state
 
 from sk_evalkit._parallel import run_tasks
-from sk_evalkit._statistics.base import blocks, one_hot
-from sk_evalkit._typing import Floats, Ints
-from sk_evalkit._validation.labels import as_labels
+from sk_evalkit._statistics.base import one_hot
+from sk_evalkit._statistics.sorting import SortedScores, ends_of_runs, group_bounds
+from sk_evalkit._typing import Array, Floats, Ints
 from sk_evalkit._validation.options import share, whole_number
+from sk_evalkit.inference.design import WEIGHT_KIND, Design, WeightKind, settle_weight_kind
 
 _BATCH_NUMBERS = 2**17
 _RESAMPLES_PER_TASK = 100
 
+# More kinds of unit than this are dealt into pools. With 500 pools a standard error is off by
+# about 3%, much as it is with 1,000 resamples.
+_MOST_KINDS = 800
+_N_POOLS = 500
+_MOST_UNITS_TO_DEAL = 10**7
 
-@dataclass(frozen=True)
-class Units:
-    """What a resample draws, rows or groups, with interchangeable ones merged into kinds."""
-
-    of_row: Ints
-    """The kind that each row belongs to."""
-    copies: Ints
-    """How many units there are of each kind."""
-
-    @classmethod
-    def distinct(cls, of_row: Ints) -> Units:
-        """Take each number in `of_row`, from 0 up, as one unit."""
-        return cls(of_row, np.ones(of_row.max() + 1, dtype=np.intp))
-
-    @classmethod
-    def merged(cls, codes: Ints) -> Units:
-        """Take each row as one unit, and rows with the same code as one kind."""
-        kinds = as_labels(codes, "codes").codes.astype(np.intp)
-        return cls(kinds, np.bincount(kinds))
-
-    @cached_property
-    def count(self) -> int:
-        """The number of units."""
-        return int(self.copies.sum())
-
-    def table(self, by_row: Any) -> Any:
-        """Turn a matrix with one line per row into one with a line for one unit of each kind."""
-        return one_hot(self.of_row, len(self.copies), 1 / self.copies[self.of_row]).T @ by_row
-
-    @cached_property
-    def _kind_of_unit(self) -> Ints:
-        return np.repeat(np.arange(len(self.copies)), self.copies)
-
-    def draw(self, rng: np.random.Generator, size: int) -> Floats:
-        """Return how often each kind is drawn, with shape (kinds, size)."""
-        n_kinds = len(self.copies)
-        if 15 * n_kinds < self.count:  # a binomial costs about 15 times a uniform draw
-            return rng.multinomial(self.count, self.copies / self.count, size).T.astype(np.float64)
-        counts = np.empty((size, n_kinds))
-        for rows in blocks(size, self.count):
-            drawn = rng.integers(self.count, size=(len(counts[rows]), self.count))
-            if n_kinds < self.count:
-                drawn = self._kind_of_unit.take(drawn)
-            drawn[1:] += n_kinds * np.arange(1, len(drawn))[:, None]
-            counts[rows].reshape(-1)[:] = np.bincount(drawn.ravel(), minlength=counts[rows].size)
-        return counts.T
+Draw = Callable[[np.random.Generator, int], Floats]
+"""Takes a generator and a number of resamples, and gives results with the resamples last."""
 
 
 @dataclass(frozen=True)
 class Resampling:
-    """The settings of a bootstrap."""
+    """The settings of an interval or a test."""
 
     confidence: float = 0.95
     n_resamples: int = 1000
     random_state: Any = None
     n_jobs: int | None = None
     progress: bool = True
+    weight_kind: WeightKind = None
 
     def __post_init__(self) -> None:
         share("", one=False).check("confidence", self.confidence)
         whole_number(1, "").check("n_resamples", self.n_resamples)
+        WEIGHT_KIND.check("weight_kind", self.weight_kind)
 
     @property
     def tail(self) -> float:
         """The chance left on each side of the interval."""
         return (1 - self.confidence) / 2
 
-    def run(self, function: Callable[[Floats], Floats], units: Units, width: int = 1) -> Floats:
-        """Apply a function to batches of counts, and join its results along their last axis.
+    def for_weights(self, weights: Floats | None) -> Resampling:
+        """Settle `weight_kind` on a whole table, since a part of it may look ambiguous."""
+        return replace(self, weight_kind=settle_weight_kind(weights, self.weight_kind))
 
-        Each task has its own seed and a size that `n_jobs` does not change, so neither does the
-        result. `width` is how many numbers the function holds at once for one resample.
-        """
+    def seed(self) -> np.random.SeedSequence:
+        """Start the random numbers of one bootstrap."""
         if self.n_resamples * self.tail < 1 - 1e-9:
             raise ValueError(
                 f"n_resamples={self.n_resamples} is too few for confidence={self.confidence}: "
                 f"use at least {np.ceil(1 / self.tail - 1e-9):.0f}."
             )
-        starts = range(0, self.n_resamples, _RESAMPLES_PER_TASK)
         entropy = check_random_state(self.random_state).randint(2**31, size=4)
-        seeds = np.random.SeedSequence(entropy.tolist()).spawn(len(starts))
+        return np.random.SeedSequence(entropy.tolist())
+
+    def run(self, draw: Draw, seed: np.random.SeedSequence, width: int) -> Floats:
+        """Make all resamples. `width` is how many numbers one of them holds at once.
+
+        Each task has its own seed and a size that `n_jobs` does not change, so neither does the
+        result.
+        """
+        starts = range(0, self.n_resamples, _RESAMPLES_PER_TASK)
         sizes = [min(_RESAMPLES_PER_TASK, self.n_resamples - start) for start in starts]
-        batch = max(_BATCH_NUMBERS // max(len(units.copies), width), 1)
         results = run_tasks(
-            partial(_run_task, function, units, batch),
-            list(zip(seeds, sizes, strict=True)),
+            partial(_run_task, draw, max(_BATCH_NUMBERS // width, 1)),
+            list(zip(seed.spawn(len(sizes)), sizes, strict=True)),
             n_jobs=self.n_jobs,
             progress=self.progress,
             description="Resampling",
         )
-        return np.concatenate(list(results), axis=-1)
+        return np.concatenate(results, axis=-1)
 
 
-def _run_task(
-    function: Callable[[Floats], Floats], units: Units, batch: int, task: tuple[Any, int]
-) -> Floats:
+def _run_task(draw: Draw, batch: int, task: tuple[Any, int]) -> Floats:
     # Once it has freed a large block, glibc keeps the batches' memory instead of returning it to
     # the system and faulting it in again, which would double the time.
     np.empty(16 * _BATCH_NUMBERS)
     seed, size = task
     rng = np.random.default_rng(seed)
-    sizes = [min(batch, size - start) for start in range(0, size, batch)]
     with np.errstate(all="ignore"):
-        return np.concatenate([function(units.draw(rng, size)) for size in sizes], axis=-1)
+        parts = [draw(rng, min(batch, size - start)) for start in range(0, size, batch)]
+    return np.concatenate(parts, axis=-1)
+
+
+@dataclass(frozen=True)
+class Kinds:
+    """Units, with interchangeable ones merged, in an order that owes nothing to that of the rows.
+
+    That is why one seed gives one result for shuffled rows, and for counts as for repeated rows.
+    """
+
+    members: Ints
+    """One row or group of each kind."""
+    copies: Floats
+    """How many units there are of each kind."""
+
+    @classmethod
+    def by_key(cls, keys: Floats, design: Design) -> Kinds:
+        """Merge the units that have the same number."""
+        ordered = SortedScores(keys)
+        return cls._of_runs(ordered.order, ordered.is_last, design)
+
+    @classmethod
+    def by_columns(cls, columns: Sequence[Array], design: Design) -> Kinds:
+        """Merge the units that agree in every column."""
+        order = np.lexsort(columns)
+        is_last = np.any([ends_of_runs(column[order]) for column in columns], axis=0)
+        return cls._of_runs(order, is_last, design)
+
+    @classmethod
+    def _of_runs(cls, order: Ints, is_last: Any, design: Design) -> Kinds:
+        bounds = group_bounds(is_last)
+        if design.copies is None:
+            return cls(order.take(bounds[:-1]), np.diff(bounds).astype(np.float64))
+        return cls(order.take(bounds[:-1]), np.add.reduceat(design.copies[order], bounds[:-1]))
+
+    def counts(self, rng: np.random.Generator, size: int) -> Ints:
+        """Draw as many units as there are, and count those of each kind: shape (size, kinds)."""
+        n_units = self.copies.sum()
+        return rng.multinomial(int(n_units), self.copies / n_units, size)
+
+
+@dataclass(frozen=True)
+class Pools:
+    """What a Bayesian bootstrap (Rubin, 1981) reweights: kinds of unit, or random pools of many.
+
+    Pools of independent units are independent units themselves, which is the method of random
+    groups (Wolter, 2007). So the cost of resampling does not grow with the rows.
+    """
+
+    lines: Any
+    """What one copy of each pool adds to the totals: shape (totals, pools)."""
+    copies: Floats
+    sizes: Floats
+    """The units in one copy of each pool."""
+
+    @classmethod
+    def of(cls, table: Any, design: Design, seed: np.random.SeedSequence) -> Pools:
+        """Pool the units, given what each row adds to the totals."""
+        table = csr_array(table)
+        if design.groups is not None:
+            return cls._of_groups(table, design, seed)
+        if design.copies is not None:
+            per_copy = table.data / design.copies.repeat(np.diff(table.indptr))
+            table = csr_array((per_copy, table.indices, table.indptr), table.shape)
+        # Along an arbitrary direction, only equal lines fall on one point.
+        kinds = Kinds.by_key(table @ np.random.default_rng(0).uniform(1, 2, table.shape[1]), design)
+        n_kinds, n_units = len(kinds.copies), design.n_units
+        if n_kinds <= _MOST_KINDS or n_units > max(_MOST_UNITS_TO_DEAL, 10 * n_kinds):
+            return cls(table[kinds.members].T, kinds.copies, np.ones(n_kinds))
+        rows = kinds.members.repeat(kinds.copies.astype(np.intp))
+        pools = np.random.default_rng(seed).integers(_N_POOLS, size=n_units)
+        dealing = csr_array((np.ones(n_units), (rows, pools)), shape=(table.shape[0], _N_POOLS))
+        return cls._dealt(table, dealing, pools)
+
+    @classmethod
+    def _of_groups(cls, table: Any, design: Design, seed: np.random.SeedSequence) -> Pools:
+        pools = np.arange(design.n_units)
+        if design.n_units > _MOST_KINDS:
+            pools = np.random.default_rng(seed).integers(_N_POOLS, size=design.n_units)
+        return cls._dealt(table, one_hot(pools[design.groups], int(pools.max()) + 1, None), pools)
+
+    @classmethod
+    def _dealt(cls, table: Any, dealing: Any, pools: Ints) -> Pools:
+        lines = table.T @ dealing
+        sizes = np.bincount(pools, minlength=lines.shape[1]).astype(np.float64)
+        # BLAS multiplies a dense matrix some twenty times as fast, entry for entry.
+        is_dense = 20 * lines.nnz > lines.shape[0] * lines.shape[1]
+        return cls(lines.toarray() if is_dense else lines, np.ones(len(sizes)), sizes)
+
+    @property
+    def totals(self) -> Floats:
+        """The totals of the sample itself."""
+        return np.asarray(self.lines @ self.copies)
+
+    def draw(self, rng: np.random.Generator, size: int) -> tuple[Floats, Floats]:
+        """Return totals of shape (totals, size), and how many units each resample holds."""
+        weights = rng.standard_exponential((len(self.copies), size))
+        (several,) = (self.copies > 1).nonzero()
+        weights[several] = rng.standard_gamma(self.copies[several, None], (len(several), size))
+        return self.lines @ weights, self.sizes @ weights

@@ -1,6 +1,6 @@
 """Simulate how often default 95% intervals hold the truth, and `compare` rejects a true null.
 
-Run: python -m tests.benchmarks.coverage [--replicates 1000] [--rows 500 5000] [--jobs 2]
+Run: python -m tests.benchmarks.coverage [--replicates 1000] [--only WORD ...] [--jobs 2]
 
 Metrics that share a statistic share their resamples here, through the same code that
 `confidence_interval` and `compare` call for one metric.
@@ -8,129 +8,242 @@ Metrics that share a statistic share their resamples here, through the same code
 
 import argparse
 import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from joblib import Parallel, delayed
 from scipy import special
 
-from sk_evalkit._registry import lookup
+from sk_evalkit._predictions import Predictions
 from sk_evalkit.inference.comparisons import comparisons
+from sk_evalkit.inference.design import TooLittleData
 from sk_evalkit.inference.intervals import intervals
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.inference.study import Study
+from sk_evalkit.scoring.resolve import as_metric
 
-SHIFT = np.sqrt(2) * special.ndtri(0.75)  # between the classes' normal scores, for an AUC of 0.75
-POPULATION = 5_000_000
-TOTALS = ("tp", "profit", "max_profit")  # grow with the number of rows
-SLOW = ("max_profit", "median_absolute_error", "normalized_gini")  # compared on few rows only
+POPULATION = 2_000_000
 PRICES = {"tp_value": 4, "fp_value": -1}
+OPTIONS = {"profit": PRICES, "max_profit": PRICES, "recall_at_precision": {"precision": 0.5}}
+
+BINARY = (
+    "roc_auc", "ks", "average_precision", "lift@10%", "recall_at_fpr", "accuracy", "precision",
+    "recall", "f1", "balanced_accuracy", "mcc", "log_loss", "brier",
+)  # fmt: skip
+MORE_BINARY = (
+    "partial_auc", "recall_at_precision", "g_mean", "cohen_kappa", "positive_likelihood_ratio",
+    "tp", "profit", "max_profit", "ece",
+)  # fmt: skip
+MULTICLASS = (
+    "roc_auc_ovr", "roc_auc_ovo_weighted", "average_precision", "accuracy", "balanced_accuracy",
+    "f1_macro", "mcc", "log_loss",
+)  # fmt: skip
+REGRESSION = ("mse", "rmse", "mae", "mean_bias", "wape", "r2", "medae", "normalized_gini")
 
 
-def named(*names, **options):
-    return [lookup(name, **options) for name in names]
+def two_noises(rng, *shape):
+    """Draw standard normal noise for two equally good models, whose errors correlate."""
+    return np.sqrt(0.5) * (rng.normal(size=shape) + rng.normal(size=(2, *shape)))
 
 
-def classifiers(rng, n, share):
-    """Draw labels, and the outputs of two equally good models whose errors correlate."""
-    y = (rng.random(n) < share).astype(int)
-    scores = SHIFT * y + np.sqrt(0.5) * (rng.normal(size=n) + rng.normal(size=(2, n)))
-    log_odds = SHIFT * (scores - SHIFT / 2)
-    return y, {
-        "scores": scores,
-        "labels": (log_odds > 0).astype(int),
-        "probabilities": special.expit(log_odds + np.log(share / (1 - share))),
-        "overconfident": special.expit(1.6 * log_odds + np.log(share / (1 - share)) + 0.3),
-    }
+def group_codes(rng, n, sizes):
+    """Cut rows into groups. A population holds many samples' worth of them."""
+    return np.arange(len(sizes) * n // sum(sizes)).repeat(np.tile(sizes, n // sum(sizes)))
 
 
-def regressors(rng, n, skewed):
-    signal = rng.normal(30, 3, n)
-    noise = rng.lognormal(size=n) - np.exp(0.5) if skewed else rng.normal(0, 2, n)
-    return signal + noise, {"values": signal + rng.normal(0, 0.7, (2, n))}
-
-
-def classifier_metrics(share):
-    rates = ("accuracy", "precision", "recall", "specificity", "npv")
-    others = ("f1", "balanced_accuracy", "mcc", "cohen_kappa", "g_mean", "tp")
-    ratios = ("positive_likelihood_ratio", "negative_likelihood_ratio")
-    ranks = ("roc_auc", "ks", "average_precision", "lift", "precision_at_fraction", "partial_auc")
-    floor = named("recall_at_precision", precision=0.7 if share == 0.5 else 0.2)
+def classifiers(rng, n, share=0.3, auc=0.75, grades=None, sizes=None, kept=1, tally=False):
+    """Draw normal scores. Of the negatives, the share `kept` is sampled and weighted up."""
+    shift, groups = np.sqrt(2) * special.ndtri(auc), None
+    y, noise = (rng.random(n) < share).astype(int), two_noises(rng, n)
+    if sizes is not None:
+        # Each model separates the classes better in some groups than in others.
+        groups = group_codes(rng, n, sizes)
+        noise = 0.95 * noise + 0.3 * (2 * y - 1) * two_noises(rng, groups[-1] + 1)[:, groups]
+    scores = shift * (y - 0.5) + noise
+    if grades:
+        scores = (np.floor(scores).clip(-grades // 2, grades // 2 - 1) + 0.5).astype(float)
+    weights = None if kept == 1 else np.where(y, 1, 1 / kept)
+    if tally:
+        (y, *scores), weights = np.unique([y, *scores], axis=1, return_counts=True)
+    prior = np.log(kept * share / (1 - share))
     return [
-        ("scores", "", [*named(*ranks, "recall_at_fpr"), *floor]),
-        ("labels", "", named(*rates, *others, *ratios)),
-        ("labels", "", named("profit", **PRICES)),
-        ("scores", "", named("max_profit", **PRICES)),
-        ("probabilities", "", named("log_loss", "brier")),
-        ("probabilities", ", calibrated", named("ece")),
-        ("overconfident", ", overconfident", named("ece")),
+        Predictions.read(
+            y.astype(int),
+            labels=(one > 0).astype(int),
+            probabilities=special.expit(1.2 * shift * one + prior),
+            sample_weight=weights,
+            groups=groups,
+        )
+        for one in scores
     ]
 
 
-def regressor_metrics(_):
-    sums = named("mse", "rmse", "mae", "rmsle", "mape", "wape", "smape", "mean_bias", "r2")
-    return [("values", "", group) for group in (sums, named("medae"), named("normalized_gini"))]
+def many_classes(rng, n, n_classes, shift):
+    shares = np.linspace(1, 3, n_classes)
+    y = rng.choice(n_classes, n, p=shares / shares.sum())
+    margins = shift * np.eye(n_classes)[y] + two_noises(rng, n, n_classes)
+    return [
+        Predictions.read(
+            y,
+            labels=one.argmax(axis=1),
+            probabilities=special.softmax(shift * one, axis=1),
+            classes=list(range(n_classes)),
+        )
+        for one in margins
+    ]
 
 
-SCENARIOS = {
-    "balanced": (classifiers, classifier_metrics, 0.5),
-    "10% positive": (classifiers, classifier_metrics, 0.1),
-    "normal": (regressors, regressor_metrics, False),
-    "log-normal": (regressors, regressor_metrics, True),
+def regressors(rng, n, skewed=False, sizes=None):
+    signal, errors, groups = rng.normal(30, 3, n), 0.7 * rng.normal(size=(2, n)), None
+    noise = rng.lognormal(size=n) - np.exp(0.5) if skewed else rng.normal(0, 2, n)
+    if sizes is not None:
+        groups = group_codes(rng, n, sizes)
+        errors += 0.7 * rng.normal(size=(2, groups[-1] + 1))[:, groups]
+    return [Predictions.read(signal + noise, values=signal + one, groups=groups) for one in errors]
+
+
+def claims(rng, n):
+    """Draw amounts of which nine in ten are zero, and the rest log-normal."""
+    risk = rng.normal(size=n)
+    y = (rng.random(n) < 0.1 * np.exp(0.6 * risk - 0.18)) * rng.lognormal(size=n)
+    seen = 0.8 * risk + 0.6 * rng.normal(size=(2, n))
+    return [Predictions.read(y, values=0.165 * np.exp(0.48 * one - 0.115)) for one in seen]
+
+
+def unlike_tails(rng, n):
+    """Draw errors of equal variance, of which the first are Student's with 3 degrees of freedom."""
+    y, errors = rng.normal(0, 5, n), [rng.standard_t(3, n), rng.normal(0, np.sqrt(3), n)]
+    return [Predictions.read(y, values=y + one) for one in errors]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    n: int
+    draw: Callable
+    names: tuple[str, ...] = BINARY
+    weight_kind: str = "sampling"
+    known: dict[str, float] = field(default_factory=dict)  # where a population is too noisy
+
+    @property
+    def metrics(self):
+        return [as_metric(name, **OPTIONS.get(name, {})) for name in self.names]
+
+    def truth(self):
+        n = POPULATION // (10 if self.names is MULTICLASS else 1) // self.n * self.n
+        draw = partial(self.draw, tally=False) if self.weight_kind == "counts" else self.draw
+        population = draw(np.random.default_rng(0), n)[0]
+        return [
+            self.known.get(name, metric.measure(population) * (self.n / n) ** is_total(metric))
+            for name, metric in zip(self.names, self.metrics, strict=True)
+        ]
+
+
+def is_total(metric):
+    return metric.unit == "total"
+
+
+def binary(name, n, names=BINARY, **settings):
+    kind = "counts" if settings.get("tally") else "sampling"
+    return Scenario(name, n, partial(classifiers, **settings), names, kind)
+
+
+UNEQUAL = tuple(np.geomspace(5, 200, 20).astype(int))
+TABLES = {
+    "Common events": [
+        binary("500 rows", 500, BINARY + MORE_BINARY),
+        binary("5,000 rows, 10% positive", 5000, BINARY + MORE_BINARY, share=0.1),
+        binary("4 grades", 500, grades=4),
+        binary("Counts of 10,000", 10_000, grades=8, tally=True),
+        binary("Undersampled", 1000, kept=1 / 50.5),
+    ],
+    "Rare events": [
+        binary("10 positives", 310, share=10 / 310),
+        binary("30 positives", 630, share=30 / 630),
+        binary("10 positives, AUC 0.97", 310, share=10 / 310, auc=0.97),
+        binary("30 positives, AUC 0.97", 630, share=30 / 630, auc=0.97),
+        binary("170 positives, AUC 0.97", 570, auc=0.97),
+    ],
+    "Groups": [
+        binary("10 groups", 500, sizes=(50,) * 10),
+        binary("20 unequal groups", sum(UNEQUAL), sizes=UNEQUAL),
+        binary("One group of a third", 1500, sizes=(5,) * 200 + (500,)),
+        binary("1,000 groups", 3000, sizes=(3,) * 1000),
+    ],
+    "Several classes": [
+        Scenario(name, n, partial(many_classes, n_classes=k, shift=shift), MULTICLASS)
+        for name, n, k, shift in [
+            ("3 classes, 150 rows", 150, 3, 1.5),
+            ("3 classes, 150 rows, AUC 0.99", 150, 3, 3),
+            ("8 classes, 400 rows", 400, 8, 1.5),
+        ]
+    ],
+    "Regression": [
+        Scenario("Normal, 50 rows", 50, regressors, REGRESSION),
+        Scenario("Normal, 500 rows", 500, regressors, REGRESSION),
+        Scenario("Log-normal, 500 rows", 500, partial(regressors, skewed=True), REGRESSION),
+        Scenario("Log-normal, 5,000 rows", 5000, partial(regressors, skewed=True), REGRESSION),
+        Scenario("Claims, 500 rows", 500, claims, REGRESSION),
+        Scenario("20 unequal groups", sum(UNEQUAL), partial(regressors, sizes=UNEQUAL), REGRESSION),
+        Scenario("t(3) and normal, 200 rows", 200, unlike_tails, ("mse",), known={"mse": 3}),
+    ],
 }
 
 
-def true_values(scenario, n):
-    draw, groups, setting = SCENARIOS[scenario]
-    y, outputs = draw(np.random.default_rng(0), POPULATION, setting)
-    truth = {}
-    for output, note, metrics in groups(setting):
-        values = Study(metrics, y, {"a": outputs[output][0]}).estimates[:, 0]
-        for metric, value in zip(metrics, values, strict=True):
-            scale = n / POPULATION if metric.name in TOTALS else note != ", calibrated"
-            truth[metric.name + note] = value * scale
-    return truth
-
-
-def replicate(scenario, n, seed, truth):
-    """Return, per metric, whether the interval covers and whether the test rejects."""
+def replicate(scenario, seed, tests):
+    """Return each metric's estimate, bounds and p-value, with NaN for a refusal."""
     warnings.simplefilter("ignore")
-    draw, groups, setting = SCENARIOS[scenario]
-    y, outputs = draw(np.random.default_rng([n, seed, 1]), n, setting)
-    resampling = Resampling(random_state=seed, progress=False)
-    covered, rejected = [], []
-    for output, note, metrics in groups(setting):
-        a, b = outputs[output]
-        for interval in intervals(Study(metrics, y, {"a": a}), resampling):
-            covered.append(interval.low <= truth[interval.metric + note] <= interval.high)
-        if n > 1000 and metrics[0].name in SLOW:
-            rejected.append(np.nan)
-            continue
-        tests = comparisons(Study(metrics, y, {"a": a, "b": b}), resampling)
-        rejected += [test.pvalue < 0.05 for test in tests]
-    return covered, rejected
+    a, b = scenario.draw(np.random.default_rng([scenario.n, seed, 2]), scenario.n)
+    resampling = Resampling(random_state=seed, progress=False, weight_kind=scenario.weight_kind)
+    results = np.full((len(scenario.names), 4), np.nan)
+    for row, one in zip(results, intervals(scenario.metrics, a, resampling), strict=True):
+        if not isinstance(one, TooLittleData):
+            row[:3] = one.estimate, one.low, one.high
+    # A test takes only a standard error from its resamples, so fewer serve.
+    resampling = Resampling(0.95, 200, seed, None, False, scenario.weight_kind)
+    for row, one in zip(
+        results, comparisons(scenario.metrics, a, b, resampling) if tests else (), strict=False
+    ):
+        if not isinstance(one, TooLittleData):
+            row[3] = one.pvalue
+    return results
+
+
+def cells(scenario, replicates, jobs):
+    """Write coverage, width and rejections for each metric, of the samples that were not refused.
+
+    The width is the median one, over that of the middle 95% of the estimates.
+    """
+    results = Parallel(jobs)(delayed(replicate)(scenario, seed, True) for seed in range(replicates))
+    written = {}
+    for name, truth, rows in zip(
+        scenario.names, scenario.truth(), np.swapaxes(results, 0, 1), strict=True
+    ):
+        estimate, low, high, pvalue = rows[~np.isnan(rows[:, 0])].T
+        covered = np.mean((low <= truth) & (truth <= high))
+        width = np.median(high - low) / np.ptp(np.quantile(estimate, [0.025, 0.975]))
+        rejected = np.mean(pvalue[~np.isnan(pvalue)] < 0.05)
+        written[name] = f"{100 * covered:.1f} / {width:.2f} / {100 * rejected:.1f}"
+    return written
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replicates", type=int, default=1000)
-    parser.add_argument("--rows", type=int, nargs="+", default=[500, 5000])
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--only", choices=["classifiers", "regressors"])
+    parser.add_argument("--only", nargs="+", default=[""], help="words in the tables' titles")
     arguments = parser.parse_args()
-    for kind in [arguments.only] if arguments.only else ["classifiers", "regressors"]:
-        columns = {}
-        for scenario in (name for name, (draw, *_) in SCENARIOS.items() if draw.__name__ == kind):
-            for n in arguments.rows:
-                truth = true_values(scenario, n)
-                results = Parallel(arguments.jobs)(
-                    delayed(replicate)(scenario, n, seed, truth)
-                    for seed in range(arguments.replicates)
-                )
-                columns[f"{scenario}, {n:,} rows"] = 100 * np.mean(results, axis=0).T
-        print("\n| Metric |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
-        for place, name in enumerate(truth):
-            cells = ["{:.1f} / {:.1f}".format(*column[place]) for column in columns.values()]
-            print(f"| {name} |", " | ".join(cells).replace("nan", "not run"), "|", flush=True)
+    for title, scenarios in TABLES.items():
+        if not any(word.lower() in title.lower() for word in arguments.only):
+            continue
+        columns = {one.name: cells(one, arguments.replicates, arguments.jobs) for one in scenarios}
+        print(
+            f"\n### {title}\n\n| Metric |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns)
+        )
+        for name in scenarios[0].names:
+            row = " | ".join(column.get(name, "") for column in columns.values())
+            print(f"| {name} | {row} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -70,7 +70,14 @@ def test_weights_are_sampling_weights(name):
     def interval(rows, weights):
         part = sample.take(rows)
         return bounds(
-            ek.confidence_interval(name, part.first, part.second, sample_weight=weights, **QUICK)
+            ek.confidence_interval(
+                name,
+                part.first,
+                part.second,
+                sample_weight=weights,
+                weight_kind="sampling",
+                **QUICK,
+            )
         )
 
     every = slice(None)
@@ -128,7 +135,7 @@ def test_mcnemar_is_exact():
     a, b = np.where(np.arange(100) < 4, 1 - y, y), np.where(np.arange(100) >= 88, 1 - y, y)
     result = ek.compare("accuracy", y, a, b)
     assert (result.method, result.pvalue) == ("mcnemar", approx(stats.binomtest(4, 16).pvalue))
-    assert ek.compare("accuracy", y, a, b, sample_weight=1 + y, **QUICK).method == "bootstrap"
+    assert ek.compare("accuracy", y, a, b, sample_weight=0.5 + y, **QUICK).method == "bootstrap"
 
 
 def test_bootstrap_of_a_mean_is_near_the_t_interval():
@@ -224,7 +231,7 @@ def test_a_flawless_sample_is_not_certainty(name):
         ("f1_macro", [0, 1] * 50 + [2], {}, "Too few rows of class 2"),
         (sk.recall_score, [1, 1] + [0] * 98, {}, "Too few rows of class 1"),
         ("mse", [1, 2, 3], {}, "Too few rows"),
-        ("mse", range(100), {"sample_weight": [1e6] + [1] * 99}, "unequal weights"),
+        ("mse", range(100), {"sample_weight": [1e6] + [1.5] * 99}, "unequal weights"),
         ("accuracy", [0, 1] * 50, {"groups": [0, 1] * 50}, "Too few groups"),
         ("ks", [0, 1] * 50, {"method": "delong"}, "serves binary AUC"),
         ("f1", [0, 1] * 50, {"method": "wilson"}, "serves accuracy"),

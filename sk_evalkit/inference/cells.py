@@ -1,0 +1,254 @@
+"""Statistics reduced to a few hundred totals, so that a resample costs the same for any rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial, singledispatch
+from typing import Any
+
+import numpy as np
+from scipy import special
+from scipy.sparse import csr_array, hstack
+
+from sk_evalkit._statistics.base import Additive, one_hot
+from sk_evalkit._statistics.confusion import Confusion
+from sk_evalkit._statistics.lorenz import Lorenz
+from sk_evalkit._statistics.payoffs import ProfitCurve
+from sk_evalkit._statistics.probability import Calibration
+from sk_evalkit._statistics.ranking import Ranking
+from sk_evalkit._statistics.residuals import AbsoluteErrors
+from sk_evalkit._statistics.sorting import SortedScores, ends_of_runs, group_bounds, running_total
+from sk_evalkit._typing import Bools, Floats, Ints
+from sk_evalkit._validation.labels import as_labels
+from sk_evalkit.inference.design import Design
+
+# Up to this many places along an order are kept apart.
+_FEW_PLACES = 200
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """One more observation than the sample holds, which may have turned out either way.
+
+    Adding it to the resamples turns the Bayesian bootstrap of a proportion into the mid-p interval
+    (Lancaster, 1961), which a run of successes does not fool.
+    """
+
+    weight: float
+    bad: list[int]
+    """The totals that it adds to if the model fails on it."""
+    good: list[int]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """What each row adds to some totals, and how to make a statistic of other such totals."""
+
+    table: Any
+    """Of shape (counted rows, totals)."""
+    rebuild: Callable[[Floats], Any]
+    """Takes totals of shape (totals,) or (totals, batch)."""
+    unseen: list[Unseen] = field(default_factory=list)
+    without_signal: Callable[[Floats], Floats] | None = None
+    """For a statistic whose metrics noise pushes up: the nearest totals that hold no signal."""
+    is_biased: bool = False
+    """Whether its metrics add up the errors of many small ratios, which then do not cancel."""
+
+
+@singledispatch
+def cells_of(statistic: Additive, design: Design, focus: float | None = None) -> Cells:
+    """Reduce a statistic. `focus` is a recall around which a ranking must stay fine."""
+    return Cells(statistic.contributions(), statistic.with_totals, is_biased=True)
+
+
+@cells_of.register
+def _(bins: Calibration, design: Design, focus: float | None = None) -> Cells:
+    return Cells(bins.contributions(), bins.with_totals, [], _calibrated)
+
+
+def _calibrated(totals: Floats) -> Floats:
+    return np.concatenate([0 * totals[:-1], totals[-1:]])
+
+
+@cells_of.register
+def _(confusion: Confusion, design: Design, focus: float | None = None) -> Cells:
+    assert confusion.rows is not None
+    size = len(confusion.classes)
+    true, predicted = (
+        one.positions_in(confusion.classes).take(one.codes) for one in confusion.rows[:2]
+    )
+    pairs = as_labels(true * size + predicted, "pairs")
+    cells, unseen = list(pairs.classes), []
+    sizes = np.bincount(true, design.weights if design.are_counts else None, size)
+    by_size = sizes.argsort(kind="stable")
+    # With an unseen row in every one of many classes, they would add up to a bias.
+    for rare in by_size[sizes[by_size] > 0][:2] if size > 1 else ():
+        other = by_size[-1] if by_size[-1] != rare else by_size[-2]
+        weight = design.clump(true == rare, true == predicted)
+        unseen.append(Unseen(weight, [len(cells)], [len(cells) + 1]))
+        cells += [rare * size + other, rare * size + rare]
+    rows, columns = np.divmod(cells, size)
+    empty = replace(confusion, true=rows, predicted=columns, rows=None)
+    table = one_hot(pairs.codes, len(cells), design.weights)
+    return Cells(table, empty.with_totals, unseen, is_biased=size > 2)
+
+
+def _stretch(shares: Floats) -> Floats:
+    """Map running shares to a scale whose whole steps are fine enough, and finer at both ends."""
+    return np.asarray(50 * shares + 4 * special.logit(shares.clip(1e-7, 1 - 1e-7)))
+
+
+def _around(shares: Floats, centre: float, n_units: float) -> Floats:
+    """Map running shares to a scale whose whole steps near `centre` are a small part of noise."""
+    return np.asarray(20 * np.arcsinh((shares - centre) * np.sqrt(n_units)))
+
+
+def _levels(scale: Floats) -> Ints:
+    """Number places along an order, merging those within one whole step of a rising scale."""
+    if len(scale) <= _FEW_PLACES:
+        return np.arange(len(scale))
+    # The offset keeps round shares, such as a half, from lying on an edge that rounding decides.
+    return running_total(ends_of_runs(np.floor(scale + 0.318)))[:-1].astype(np.intp)
+
+
+def _levels_of_rows(
+    ordered: SortedScores, scale_of: Callable[[Floats], Floats], sizes: Floats
+) -> Ints:
+    """Give each row its level, by the running share of `sizes`. Ties stay together."""
+    bounds = group_bounds(ordered.is_last)
+    running = running_total(sizes.take(ordered.order)).take(bounds)
+    # Taken at their middles, large groups of ties get levels of their own.
+    middles = (running[1:] + running[:-1]) / (2 * running[-1] or 1)
+    levels = np.empty(len(sizes), dtype=np.intp)
+    levels[ordered.order] = _levels(scale_of(middles)).repeat(np.diff(bounds))
+    return levels
+
+
+@cells_of.register
+def _(ranking: Ranking, design: Design, focus: float | None = None) -> Cells:
+    fine, steps = ranking.cells(), ranking.steps
+    recalls = (steps.tp - steps.positives / 2) / ranking.positives
+    scale = _stretch(recalls) + _stretch(steps.fp / ranking.negatives)
+    if focus is not None:
+        scale += _around(recalls, focus, design.effective(ranking.is_positive))
+    # Level 0 is left for an unseen row above all others, and the closing step keeps its own.
+    levels = _levels(scale[:-1]) + 1
+    levels = np.append(levels, levels[-1] + 1)
+    size = int(levels[-1]) + 1
+    # The negatives between two merged steps now tie with them.
+    is_inside = np.append(False, levels[1:] == levels[:-1])
+    coarse = np.concatenate([levels + size * is_inside, levels + size, levels + 2 * size])
+    cells = coarse.take(fine)
+
+    unseen = []
+    if np.ptp(ranking.scores):
+        top_negative, bottom_negative, top_positive = 0, size - 1, 2 * size
+        for members, bad, good in (
+            (ranking.is_positive, 3 * size - 1, top_positive),
+            (~ranking.is_positive, top_negative, bottom_negative),
+        ):
+            weight = design.clump(members, _upper_half(cells % size, members, design))
+            unseen.append(Unseen(weight, [bad], [good]))
+    rowless = Ranking(np.ones(1, bool), np.ones(1), None, ranking.positive_class, (1, 1))
+    table = one_hot(cells, 3 * size, design.weights)
+    return Cells(table, rowless.with_totals, unseen, _classes_mixed, is_biased=True)
+
+
+def _upper_half(levels: Ints, members: Bools, design: Design) -> Bools:
+    running = np.bincount(levels, design.weights * members).cumsum()
+    return np.asarray(levels < running.searchsorted(running[-1] * 0.5001))
+
+
+def _classes_mixed(totals: Floats) -> Floats:
+    """Return the totals of scores that tell nothing: each level holds both classes evenly."""
+    above, tied, positives = np.split(totals, 3)
+    both, share = above + tied + positives, positives.sum(axis=0) / totals.sum(axis=0)
+    return np.concatenate([0 * both, both * (1 - share), both * share])
+
+
+@dataclass(frozen=True)
+class _Medians:
+    """`AbsoluteErrors` whose outputs are each a few levels, with a weight in every level."""
+
+    outputs: list[AbsoluteErrors]
+
+    def with_totals(self, totals: Floats) -> _Medians:
+        parts = np.split(totals, np.cumsum([one.n_rows for one in self.outputs])[:-1])
+        return _Medians(list(map(AbsoluteErrors.with_totals, self.outputs, parts)))
+
+    def median(self) -> Floats:
+        return np.concatenate([one.median() for one in self.outputs])
+
+
+@cells_of.register
+def _(errors: AbsoluteErrors, design: Design, focus: float | None = None) -> Cells:
+    scale_of = partial(_around, centre=0.5, n_units=design.effective())
+    tables, outputs, ends = [], [], [0]
+    for sizes in errors.errors:
+        levels = _levels_of_rows(SortedScores(sizes), scale_of, design.weights)
+        means = np.bincount(levels, sizes * design.weights) / np.bincount(levels, design.weights)
+        tables.append(one_hot(levels, len(means), design.weights))
+        outputs.append(AbsoluteErrors.read(means, 0 * means))
+        ends.append(ends[-1] + len(means))
+    everyone = np.ones(len(levels), dtype=bool)
+    weight = design.clump(everyone, _upper_half(levels, everyone, design))
+    unseen = Unseen(weight, ends[:-1], [end - 1 for end in ends[1:]])
+    return Cells(side_by_side(tables), _Medians(outputs).with_totals, [unseen])
+
+
+@dataclass(frozen=True)
+class _Profits:
+    """A `ProfitCurve` of each level's weight, then its stake, and last what idleness earns."""
+
+    totals: Floats
+
+    @property
+    def profit(self) -> Floats:
+        return np.asarray(running_total(np.split(self.totals[:-1], 2)[1]) + self.totals[-1])
+
+
+def _stakes_spread_evenly(totals: Floats) -> Floats:
+    weights, stakes = np.split(totals[:-1], 2)
+    even = weights * stakes.sum(axis=0) / weights.sum(axis=0)
+    return np.concatenate([weights, even, totals[-1:]])
+
+
+@cells_of.register
+def _(curve: ProfitCurve, design: Design, focus: float | None = None) -> Cells:
+    ordered, weights = curve.ranking.by_score, design.weights
+    stakes = np.empty(len(weights))
+    stakes[ordered.order] = curve.stakes
+    table = _weights_and_amounts(ordered, stakes, weights)
+    idle = (curve.passed * weights)[:, None]
+    return Cells(side_by_side([table, idle]), _Profits, [], _stakes_spread_evenly)
+
+
+@dataclass(frozen=True)
+class _LorenzCurve:
+    """A `Lorenz` curve of each level's weight, and then its amount."""
+
+    totals: Floats
+
+    def curve(self) -> tuple[Floats, Floats]:
+        weight, amount = map(running_total, np.split(self.totals, 2))
+        return weight / weight[-1], amount / amount[-1]
+
+
+@cells_of.register
+def _(lorenz: Lorenz, design: Design, focus: float | None = None) -> Cells:
+    ordered = SortedScores(-lorenz.predicted)
+    return Cells(_weights_and_amounts(ordered, lorenz.amounts, design.weights), _LorenzCurve)
+
+
+def _weights_and_amounts(ordered: SortedScores, amounts: Floats, weights: Floats) -> Any:
+    """Add up weights and amounts in levels that hold little of either."""
+    sizes = weights * (np.abs(amounts) + (np.average(np.abs(amounts), weights=weights) or 1))
+    levels = _levels_of_rows(ordered, lambda shares: 2 * _stretch(shares), sizes)
+    n_levels = int(levels.max()) + 1
+    return side_by_side([one_hot(levels, n_levels, one) for one in (weights, weights * amounts)])
+
+
+def side_by_side(tables: list[Any]) -> Any:
+    """Join tables of the same rows."""
+    return tables[0] if len(tables) == 1 else hstack(list(map(csr_array, tables)), format="csr")

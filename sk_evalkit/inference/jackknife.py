@@ -1,0 +1,213 @@
+"""Intervals for smooth functions of sums, from what leaving out each unit would change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from scipy import optimize
+
+from sk_evalkit._registry import Metric
+from sk_evalkit._statistics.base import blocks
+from sk_evalkit._statistics.lorenz import Lorenz
+from sk_evalkit._statistics.row_sums import RowSums
+from sk_evalkit._statistics.sorting import SortedScores, group_bounds, running_total
+from sk_evalkit._typing import Floats
+from sk_evalkit.inference.bootstrap import percentiles
+from sk_evalkit.inference.closed_forms import Bounds, critical_value, two_sided_pvalue
+from sk_evalkit.inference.design import Design, TooLittleData
+from sk_evalkit.inference.resampling import Pools, Resampling
+
+# A tail is taken to be at most this heavy. From 1 on, it would have no mean.
+_HEAVIEST_TAIL = 0.7
+_MOST_TAIL_UNITS = 300
+
+
+class Sums:
+    """A statistic as totals, the first of which is the weight, and what each unit adds to them."""
+
+    def __init__(self, statistic: RowSums | Lorenz, design: Design) -> None:
+        self.design = design
+        self.rebuild: Callable[[Floats], Any]
+        if isinstance(statistic, Lorenz):
+            terms = [_pair_terms(statistic, design.weights, perfect) for perfect in (False, True)]
+            table = np.array([design.weights, *terms])
+            self.rebuild = partial(_Concentrations, table.sum(axis=1))
+        else:
+            table, self.rebuild = statistic.contributions().T, statistic.with_totals
+        self.totals = table.sum(axis=1)
+        if design.groups is not None or design.copies is not None:
+            table = np.array([design.by_unit(column) for column in table])
+        self.table = table
+
+    def value(self, metric: Metric, totals: Floats) -> Floats:
+        """Evaluate a metric on totals of shape (totals, batch)."""
+        return np.broadcast_to(metric.quietly(self.rebuild(totals)), totals.shape[1])
+
+    def falls(self, metric: Metric) -> Floats:
+        """Return how far a metric falls when each unit is left out."""
+        return self._falls(partial(self.value, metric), slice(None), metric.name)
+
+    def _falls(self, value: Callable[[Floats], Floats], terms: Any, name: str) -> Floats:
+        totals, falls = self.totals[terms, None], np.empty(self.table.shape[1])
+        # The rest is scaled up to the size of the sample, for the sake of metrics that are totals.
+        scale, whole = 1 / (1 - 1 / self.design.n_units), value(totals)
+        for units in blocks(len(falls), 2):
+            rest = totals - self.table[terms, units]
+            rest *= scale
+            falls[units] = whole - value(rest)
+        if not np.isfinite(falls.sum()):
+            raise TooLittleData(
+                f"Too few rows for an interval or a test: {name} is undefined without one of them."
+            )
+        return falls
+
+    def bounds(
+        self, metric: Metric, resampling: Resampling, *, by_bootstrap: bool
+    ) -> Bounds | None:
+        """Bound a metric, unless no unit changes it.
+
+        A function of one mean, such as the RMSE, gets that function of the mean's bounds.
+        """
+        tail, bootstrap = resampling.tail, resampling if by_bootstrap else None
+        spoilt = np.where(np.eye(len(self.totals)), np.nan, self.totals[:, None])
+        is_used = np.array([np.isnan(self.value(metric, one[:, None])[0]) for one in spoilt.T])
+        (terms,) = is_used[1:].nonzero()
+        if len(terms) != 1 or not is_used[0]:
+            estimate = self.value(metric, self.totals[:, None])[0]
+            spread = Spread(self.falls(metric), self.design)
+            return spread.bounds(estimate, tail, bootstrap) if spread.varies(estimate) else None
+
+        term, weight = terms[0] + 1, self.totals[0]
+        mean = self.totals[term] / weight
+        spread = Spread(self._falls(_ratio, slice(0, term + 1, term), metric.name), self.design)
+        if not spread.varies(mean):
+            return None
+        totals = np.tile(self.totals[:, None], 2)
+        totals[term] = weight * np.array(spread.bounds(mean, tail, bootstrap))
+        ends = [self.value(metric, one[:, None])[0] for one in totals.T]
+        low, high = np.sort(np.where(np.isnan(ends), metric.range, ends))
+        return low, high
+
+
+def _ratio(totals: Floats) -> Floats:
+    return np.asarray(totals[1] / totals[0])
+
+
+def _pair_terms(lorenz: Lorenz, weights: Floats, perfect: bool) -> Floats:
+    """Give each row its weighted mean, over all rows, of the gap in amount, signed by the order."""
+    ordered = SortedScores(lorenz.amounts if perfect else lorenz.predicted)
+    excess, bounds = lorenz.amounts - lorenz.amounts.min(), group_bounds(ordered.is_last)
+
+    def below_less_above(values: Floats) -> Floats:
+        running, result = (
+            running_total(values.take(ordered.order)).take(bounds),
+            np.empty_like(values),
+        )
+        result[ordered.order] = (running[-1] - running[1:] - running[:-1]).repeat(np.diff(bounds))
+        return result
+
+    gaps = excess * below_less_above(weights) - below_less_above(excess * weights)
+    return np.asarray(gaps * weights / weights.sum())
+
+
+@dataclass(frozen=True)
+class _Concentrations:
+    """A `Lorenz` as sums over rows: the projection (Hoeffding, 1948) of its sums over pairs."""
+
+    own: Floats
+    totals: Floats
+
+    def concentration(self, *, perfect: bool = False) -> Floats:
+        term = 2 if perfect else 1
+        return np.asarray(self.totals[term] / self.totals[0] - self.own[term] / self.own[0] / 2)
+
+
+class Spread:
+    """The sampling distribution of an estimate, judged by how it falls without each unit.
+
+    A bound starts from the jackknife's standard error and Student's t, moved for skew by the
+    Cornish-Fisher term of a studentised mean (Johnson, 1978). That is too short when the sample
+    lacks the far end of a long tail, as most do. So it also allows for the rows that may have been
+    missed, -ln(tail) of them by the rule of three, at the mean size that a Pareto tail fitted to
+    the largest rows gives them (Hill, 1975; Weissman, 1978).
+    """
+
+    def __init__(self, falls: Floats, design: Design) -> None:
+        self.design = design
+        self.residuals = falls - design.add(falls) / design.n_units
+        self.residuals *= np.sqrt(1 - 1 / design.n_units)
+        # Scaled first, so that the powers of tiny or huge residuals stay within float64.
+        self._largest = max(self.residuals.max(), -self.residuals.min()) or 1.0
+        self.residuals /= self._largest
+        self._norm = np.sqrt(design.add(self.residuals, self.residuals))
+        self.error = float(self._norm * self._largest)
+        self.freedom = max(design.effective() - 1, 1)
+
+    def varies(self, size: float) -> bool:
+        """Tell whether the error is more than the rounding of values of some size."""
+        return bool(self.error > 1e-14 * np.sqrt(self.design.n_units) * abs(size))
+
+    @cached_property
+    def _skew(self) -> float:
+        return float(self.design.add(self.residuals**2, self.residuals) / self._norm**3)
+
+    def _unseen(self, side: int) -> float:
+        """Return, in standard errors, how far beyond the largest row on a side another would be."""
+        k = min(int(np.sqrt(self.design.n_units)), _MOST_TAIL_UNITS)
+        sizes, copies = side * self.residuals, self.design.copies
+        if copies is None:
+            top = np.sort(np.partition(sizes, -k - 1)[-k - 1 :])[::-1]
+        else:
+            units = sizes.argsort()[::-1][: k + 1]
+            top = sizes[units[copies[units].cumsum().searchsorted(np.arange(k + 1), side="right")]]
+        if top[-1] <= 1e-9:
+            # Too few rows lie on this side to show a tail: take another like the largest.
+            return float(top[0] / self._norm)
+        shape = min(np.log(top[:-1] / top[-1]).mean(), _HEAVIEST_TAIL)
+        return float(min(top[-1] * k**shape, top[0]) * shape / (1 - shape) / self._norm)
+
+    def _reach(self, side: int, unseen: float, critical: float) -> float:
+        """Return how many standard errors a bound lies from the estimate."""
+        # The term grows with the square of the quantile, and must not turn a short side back.
+        moved = critical + np.clip(
+            side * self._skew * (2 * critical**2 + 1) / 6, -critical / 4, critical
+        )
+        missed = -np.log(two_sided_pvalue(self.freedom, critical) / 2 + 1e-300)
+        return float(np.hypot(moved, unseen * min(missed, 2 * critical)))
+
+    def bounds(self, estimate: float, tail: float, bootstrap: Resampling | None = None) -> Bounds:
+        """Return the interval. With `bootstrap`, the bootstrap-t stands in for t and the skew."""
+        if bootstrap is None:
+            critical = critical_value(self.freedom, tail)
+            below, above = (self._reach(side, self._unseen(side), critical) for side in (-1, 1))
+        else:
+            missed = -np.log(tail) * np.array([self._unseen(-1), self._unseen(1)])
+            below, above = np.hypot(self._bootstrap_t(bootstrap), missed)
+        return estimate - below * self.error, estimate + above * self.error
+
+    def pvalue(self, estimate: float) -> float:
+        """Return the level at which the interval just reaches 0."""
+        side, distance = (1 if estimate < 0 else -1), abs(estimate) / self.error
+        unseen = self._unseen(side)
+        critical = optimize.brentq(
+            lambda critical: self._reach(side, unseen, critical) - distance, 0, 2 * distance
+        )
+        return two_sided_pvalue(self.freedom, critical)
+
+    def _bootstrap_t(self, resampling: Resampling) -> Floats:
+        """Return how many standard errors to reach below and above, from resampled pivots."""
+        seed, copies = resampling.seed(), self.design.copies
+        units = Design(len(self.residuals), copies, None, "counts")
+        powers = (self.residuals[:, None] / self._norm) ** [1, 2] * units.weights[:, None]
+        pools = Pools.of(powers, units, seed)
+        pivots = resampling.run(partial(_pivots, pools), seed, len(pools.copies))
+        return np.abs(percentiles(pivots, resampling.tail))[::-1]
+
+
+def _pivots(pools: Pools, rng: np.random.Generator, size: int) -> Floats:
+    (sums, squares), n_drawn = pools.draw(rng, size)
+    return np.asarray(sums / np.sqrt(squares - sums**2 / n_drawn))
