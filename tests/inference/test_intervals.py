@@ -30,7 +30,7 @@ def placements(y, score):
     return wins.mean(axis=1), wins.mean(axis=0)
 
 
-@over(SUPERVISED)
+@over([name for name in SUPERVISED if name != "max_error"])
 def test_every_metric_has_an_interval_and_a_test(name):
     sample, options = sample_for(name, n=120), {**QUICK, **needed_options(name)}
     result = ek.confidence_interval(name, sample.first, sample.second, **options)
@@ -177,8 +177,8 @@ def test_own_function():
         lambda y, s: ek.roc_auc_score(y, s), y, a, n_resamples=500, random_state=0
     )
     assert bounds(own) == approx(bounds(ek.confidence_interval("roc_auc", y, a)), abs=0.015)
-    test = ek.compare(sk.max_error, pd.Series(y), a, b, **QUICK)
-    assert test.difference == approx(abs(a - y).max() - abs(b - y).max())
+    test = ek.compare(sk.mean_absolute_error, pd.Series(y), a, b, **QUICK)
+    assert test.difference == approx(abs(a - y).mean() - abs(b - y).mean())
 
 
 def test_per_row_amounts_follow_their_rows():
@@ -240,6 +240,7 @@ def test_a_flawless_sample_is_not_certainty(name):
         ("ks", [0, 1] * 50, {"n_resamples": 10}, "at least 40"),
         ("ks", [0, 1] * 50, {"groups": [1, 2]}, "groups has 2 rows"),
         ("dunn", [0, 1] * 50, {}, "cluster metric"),
+        ("max_error", range(100), {}, "no sample shows how far the worst row"),
         ("kss", [0, 1] * 50, {}, "Did you mean 'ks'"),
     ],
 )
