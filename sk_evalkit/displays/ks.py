@@ -168,12 +168,17 @@ class KSDisplay(RankingDisplay, alternative=KS.family.parameters["alternative"])
             where = f"{self._top} {spread(places, percent)}"
             pair = [group.each(Curve, self.fractions, rate, monotone=True) for rate in rates]
         facts = f"{stated('KS', group.pick(self.ks), percent)} at {where}"
-        color = self._trace(group, pair[0], titled(group.name, facts)).get_color()
+        line = self._trace(group, pair[0], titled(group.name, facts))
+        color = line.get_color()
         self._trace(group, pair[1], "", color=color, linestyle="--")
         bar = {"linewidth": 2, "marker": "o", "markersize": 4} if len(places) == 1 else FAINT
         for x, *curves in zip(places, *pair, strict=True):
             ends = [curve.at(-x if curve.mirrored else x) for curve in curves]
-            self.ax_.plot([x, x], ends, color=color, linestyle="-", **bar)
+            (gap,) = self.ax_.plot([x, x], ends, color=color, linestyle="-", **bar)
+        if len(places) == 1:
+            # The bar is what the entry measures, and a solid line is already a class's key.
+            gap.set_label(line.get_label())
+            line.set_label("_positives")
         self._shade(pair[0], pair[1], color)
         self._name_classes(color)
 

@@ -3,35 +3,31 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.ranking import Ranking
-from sk_evalkit._typing import Estimator, Floats, Label, PositiveScores
+from sk_evalkit._typing import Floats
 from sk_evalkit.decisions.curves import ranking_of, share_of, thresholds_of
-from sk_evalkit.displays._band import GRID, Bands, Bootstrap, Seed, WeightKind, draw_bands
+from sk_evalkit.displays._band import GRID, Bootstrap, draw_bands
 from sk_evalkit.displays._curve import Curve
-from sk_evalkit.displays._scores import RankingDisplay, cut_at
-from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
-from sk_evalkit.displays._style import Axes, Line2D, Style, baseline, in_percent, mark
-from sk_evalkit.displays._text import capital, percent, stated
+from sk_evalkit.displays._scores import cut_at
+from sk_evalkit.displays._style import Line2D, Style, baseline, in_percent
+from sk_evalkit.displays._text import percent, stated
+from sk_evalkit.displays._trade_off import TradeOffDisplay
 from sk_evalkit.displays.base import (
     Curves,
     Group,
-    Look,
-    Names,
     Numbers,
-    Styles,
 )
 from sk_evalkit.inference import bands
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class PrecisionRecallDisplay(RankingDisplay):
+class PrecisionRecallDisplay(TradeOffDisplay):
     """How pure the selected rows are against how many positives they hold, with average precision.
 
     ``precision = TP / (TP + FP)`` and ``recall = TP / (TP + FN)``, both from 0 to 1. The curve is
@@ -78,107 +74,34 @@ class PrecisionRecallDisplay(RankingDisplay):
     thresholds: Curves | None = None
     average_precision: Numbers = None
     prevalence: Numbers = None
-    marked_threshold: Numbers = None
     marked_recall: Numbers = None
     marked_precision: Numbers = None
-    band: Bands = None
 
     _legend_place = "lower left"
 
-    @classmethod
-    def from_estimator(
-        cls,
-        estimator: Estimator,
-        X: Any,
-        y: ArrayLike,
-        *,
-        threshold: float | str | None = None,
-        confidence: float | None = None,
-        n_resamples: int = 1000,
-        random_state: Seed = None,
-        sample_weight: ArrayLike | None = None,
-        weight_kind: WeightKind = None,
-        pos_label: Label | None = None,
-        response_method: ResponseMethod = "auto",
-        name: Names = None,
-        ax: Axes | None = None,
-        curve_kwargs: Styles = None,
-        plot_chance_level: bool = True,
-        chance_level_kw: Style | None = None,
-        despine: bool = False,
-    ) -> Self:
-        """Draw the precision-recall curve of a fitted classifier."""
-        source = Source.of_estimator(
-            estimator,
-            X,
-            y,
-            SCORES[response_method],
-            pos_label=pos_label,
-            sample_weight=sample_weight,
-        )
-        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
-        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
-        return cls._build(source, look, _measure, threshold, bootstrap)
-
-    @classmethod
-    def from_predictions(
-        cls,
-        y_true: ArrayLike,
-        y_score: ArrayLike,
-        *,
-        threshold: float | str | None = None,
-        confidence: float | None = None,
-        n_resamples: int = 1000,
-        random_state: Seed = None,
-        sample_weight: ArrayLike | None = None,
-        weight_kind: WeightKind = None,
-        pos_label: Label | None = None,
-        labels: ArrayLike | None = None,
-        positive_scores: PositiveScores = "high",
-        name: Names = None,
-        ax: Axes | None = None,
-        curve_kwargs: Styles = None,
-        plot_chance_level: bool = True,
-        chance_level_kw: Style | None = None,
-        despine: bool = False,
-    ) -> Self:
-        """Draw the precision-recall curve of some scores."""
-        source = Source.of_scores(
-            y_true, y_score, labels, pos_label, positive_scores, sample_weight
-        )
-        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
-        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
-        return cls._build(source, look, _measure, threshold, bootstrap)
-
-    @classmethod
-    def from_cv_results(
-        cls,
-        cv_results: CVResults,
-        X: Any,
-        y: ArrayLike,
-        *,
-        threshold: float | str | None = None,
-        sample_weight: ArrayLike | None = None,
-        pos_label: Label | None = None,
-        response_method: ResponseMethod = "auto",
-        name: Names = None,
-        ax: Axes | None = None,
-        curve_kwargs: Styles = None,
-        plot_chance_level: bool = True,
-        chance_level_kwargs: Style | None = None,
-        despine: bool = False,
-    ) -> Self:
-        """Draw the precision-recall curve of each fold, under the mean."""
-        source = Source.of_folds(
-            cv_results,
-            X,
-            y,
-            SCORES[response_method],
-            pos_label=pos_label,
-            sample_weight=sample_weight,
-        )
-        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kwargs)
-        return cls._build(source, look, _measure, threshold, Bootstrap())
+    @staticmethod
+    def _measure(sample: Predictions, threshold: Any, bootstrap: Bootstrap) -> dict[str, Any]:
+        ranking = ranking_of(sample)
+        tp, fp = ranking.cuts.tp, ranking.cuts.fp
+        recall = share_of(tp, "positives")
+        with np.errstate(invalid="ignore"):  # the first cut selects nobody
+            precision = tp / (tp + fp)
+        values = {
+            "recall": recall[1:],
+            "precision": precision[1:],
+            "thresholds": thresholds_of(ranking)[1:],
+            "average_precision": lookup("average_precision").value(ranking),
+            "prevalence": float(precision[-1]),
+            "marked_threshold": threshold,
+            "score_scale": ranking.scale,
+        }
+        if threshold is not None:
+            cut = cut_at(ranking.scale, ranking.cuts.thresholds, threshold)
+            values |= {
+                "marked_recall": float(recall[cut]),
+                "marked_precision": float(precision[cut]),
+            }
+        return values | {"band": bootstrap.band(_bounds, ranking, GRID[GRID > 0])}
 
     def _draw(self, group: Group) -> None:
         curves = group.each(_steps, self.recall, self.precision)
@@ -187,9 +110,8 @@ class PrecisionRecallDisplay(RankingDisplay):
         draw_bands(line, group.pick(self.band))
         if self.marked_threshold is not None:
             x, y = group.pick(self.marked_recall), group.pick(self.marked_precision)
-            rule = capital(self._rule(self._given(group.pick(self.marked_threshold)[0])))
-            label = f"{rule}: {stated('precision', y, percent)}, {stated('recall', x, percent)}"
-            mark(line, np.mean(x), np.mean(y), label)
+            rates = f"{stated('precision', y, percent)}, {stated('recall', x, percent)}"
+            self._mark(group, line, x, y, rates)
 
     def _draw_chance(self, style: Style | None) -> Line2D | None:
         line = None
@@ -201,27 +123,6 @@ class PrecisionRecallDisplay(RankingDisplay):
         in_percent(self.ax_.xaxis)
         in_percent(self.ax_.yaxis)
         self._name_axes("Recall of {}", "Precision")
-
-
-def _measure(sample: Predictions, threshold: Any, bootstrap: Bootstrap) -> dict[str, Any]:
-    ranking = ranking_of(sample)
-    tp, fp = ranking.cuts.tp, ranking.cuts.fp
-    recall = share_of(tp, "positives")
-    with np.errstate(invalid="ignore"):  # the first cut selects nobody
-        precision = tp / (tp + fp)
-    values = {
-        "recall": recall[1:],
-        "precision": precision[1:],
-        "thresholds": thresholds_of(ranking)[1:],
-        "average_precision": lookup("average_precision").value(ranking),
-        "prevalence": float(precision[-1]),
-        "marked_threshold": threshold,
-        "score_scale": ranking.scale,
-    }
-    if threshold is not None:
-        cut = cut_at(ranking.scale, ranking.cuts.thresholds, threshold)
-        values |= {"marked_recall": float(recall[cut]), "marked_precision": float(precision[cut])}
-    return values | {"band": bootstrap.band(_bounds, ranking, GRID[GRID > 0])}
 
 
 def _steps(recall: Floats, precision: Floats) -> Curve:

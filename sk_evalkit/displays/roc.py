@@ -3,34 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Self
-
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import Any
 
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
-from sk_evalkit._typing import Estimator, Label, PositiveScores
 from sk_evalkit.decisions.curves import ranking_of, share_of
-from sk_evalkit.displays._band import Bands, Bootstrap, Seed, WeightKind, draw_bands
+from sk_evalkit.displays._band import Bootstrap, draw_bands
 from sk_evalkit.displays._curve import Curve
-from sk_evalkit.displays._scores import RankingDisplay, cut_at
-from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
-from sk_evalkit.displays._style import Axes, Style, in_percent, mark
-from sk_evalkit.displays._text import capital, percent, stated
+from sk_evalkit.displays._scores import cut_at
+from sk_evalkit.displays._style import in_percent
+from sk_evalkit.displays._text import percent, stated
+from sk_evalkit.displays._trade_off import TradeOffDisplay
 from sk_evalkit.displays.base import (
     Curves,
     Group,
-    Look,
-    Names,
     Numbers,
-    Styles,
 )
 from sk_evalkit.inference.bands import roc_band
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class RocDisplay(RankingDisplay):
+class RocDisplay(TradeOffDisplay):
     """The true positive rate against the false positive rate, with AUC and Gini.
 
     With several classes or folds, each value is a list with one entry per curve.
@@ -67,107 +60,27 @@ class RocDisplay(RankingDisplay):
     tpr: Curves
     roc_auc: Numbers = None
     gini: Numbers = None
-    marked_threshold: Numbers = None
     marked_fpr: Numbers = None
     marked_tpr: Numbers = None
-    band: Bands = None
 
     _directed = False
 
-    @classmethod
-    def from_estimator(
-        cls,
-        estimator: Estimator,
-        X: Any,
-        y: ArrayLike,
-        *,
-        threshold: float | str | None = None,
-        confidence: float | None = None,
-        n_resamples: int = 1000,
-        random_state: Seed = None,
-        sample_weight: ArrayLike | None = None,
-        weight_kind: WeightKind = None,
-        pos_label: Label | None = None,
-        response_method: ResponseMethod = "auto",
-        name: Names = None,
-        ax: Axes | None = None,
-        curve_kwargs: Styles = None,
-        plot_chance_level: bool = True,
-        chance_level_kw: Style | None = None,
-        despine: bool = False,
-    ) -> Self:
-        """Draw the ROC curve of a fitted classifier."""
-        source = Source.of_estimator(
-            estimator,
-            X,
-            y,
-            SCORES[response_method],
-            pos_label=pos_label,
-            sample_weight=sample_weight,
-        )
-        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
-        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
-        return cls._build(source, look, _measure, threshold, bootstrap)
-
-    @classmethod
-    def from_predictions(
-        cls,
-        y_true: ArrayLike,
-        y_score: ArrayLike,
-        *,
-        threshold: float | str | None = None,
-        confidence: float | None = None,
-        n_resamples: int = 1000,
-        random_state: Seed = None,
-        sample_weight: ArrayLike | None = None,
-        weight_kind: WeightKind = None,
-        pos_label: Label | None = None,
-        labels: ArrayLike | None = None,
-        positive_scores: PositiveScores = "high",
-        name: Names = None,
-        ax: Axes | None = None,
-        curve_kwargs: Styles = None,
-        plot_chance_level: bool = True,
-        chance_level_kw: Style | None = None,
-        despine: bool = False,
-    ) -> Self:
-        """Draw the ROC curve of some scores."""
-        source = Source.of_scores(
-            y_true, y_score, labels, pos_label, positive_scores, sample_weight
-        )
-        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
-        bootstrap = Bootstrap(confidence, n_resamples, random_state, weight_kind)
-        return cls._build(source, look, _measure, threshold, bootstrap)
-
-    @classmethod
-    def from_cv_results(
-        cls,
-        cv_results: CVResults,
-        X: Any,
-        y: ArrayLike,
-        *,
-        threshold: float | str | None = None,
-        sample_weight: ArrayLike | None = None,
-        pos_label: Label | None = None,
-        response_method: ResponseMethod = "auto",
-        name: Names = None,
-        ax: Axes | None = None,
-        curve_kwargs: Styles = None,
-        plot_chance_level: bool = True,
-        chance_level_kwargs: Style | None = None,
-        despine: bool = False,
-    ) -> Self:
-        """Draw the ROC curve of each fold, under the mean."""
-        source = Source.of_folds(
-            cv_results,
-            X,
-            y,
-            SCORES[response_method],
-            pos_label=pos_label,
-            sample_weight=sample_weight,
-        )
-        look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kwargs)
-        return cls._build(source, look, _measure, threshold, Bootstrap())
+    @staticmethod
+    def _measure(sample: Predictions, threshold: Any, bootstrap: Bootstrap) -> dict[str, Any]:
+        ranking = ranking_of(sample)
+        fpr, tpr = share_of(ranking.cuts.fp, "negatives"), share_of(ranking.cuts.tp, "positives")
+        values = {
+            "fpr": fpr,
+            "tpr": tpr,
+            "roc_auc": lookup("roc_auc").value(ranking),
+            "gini": lookup("gini").value(ranking),
+            "marked_threshold": threshold,
+            "score_scale": ranking.scale,
+        }
+        if threshold is not None:
+            cut = cut_at(ranking.scale, ranking.cuts.thresholds, threshold)
+            values |= {"marked_fpr": float(fpr[cut]), "marked_tpr": float(tpr[cut])}
+        return values | {"band": bootstrap.band(roc_band, ranking)}
 
     def _draw(self, group: Group) -> None:
         curves = group.each(Curve, self.fpr, self.tpr, monotone=True)
@@ -176,28 +89,10 @@ class RocDisplay(RankingDisplay):
         draw_bands(line, group.pick(self.band))
         if self.marked_threshold is not None:
             fpr, tpr = group.pick(self.marked_fpr), group.pick(self.marked_tpr)
-            rule = capital(self._rule(self._given(group.pick(self.marked_threshold)[0])))
-            label = f"{rule}: {stated('TPR', tpr, percent)}, {stated('FPR', fpr, percent)}"
-            mark(line, np.mean(fpr), np.mean(tpr), label)
+            rates = f"{stated('TPR', tpr, percent)}, {stated('FPR', fpr, percent)}"
+            self._mark(group, line, fpr, tpr, rates)
 
     def _finish(self) -> None:
         in_percent(self.ax_.xaxis)
         in_percent(self.ax_.yaxis)
         self._name_axes("False positive rate", "True positive rate for {}")
-
-
-def _measure(sample: Predictions, threshold: Any, bootstrap: Bootstrap) -> dict[str, Any]:
-    ranking = ranking_of(sample)
-    fpr, tpr = share_of(ranking.cuts.fp, "negatives"), share_of(ranking.cuts.tp, "positives")
-    values = {
-        "fpr": fpr,
-        "tpr": tpr,
-        "roc_auc": lookup("roc_auc").value(ranking),
-        "gini": lookup("gini").value(ranking),
-        "marked_threshold": threshold,
-        "score_scale": ranking.scale,
-    }
-    if threshold is not None:
-        cut = cut_at(ranking.scale, ranking.cuts.thresholds, threshold)
-        values |= {"marked_fpr": float(fpr[cut]), "marked_tpr": float(tpr[cut])}
-    return values | {"band": bootstrap.band(roc_band, ranking)}

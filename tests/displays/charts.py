@@ -25,6 +25,7 @@ CURVES = {
     ek.GainDisplay: {"fraction": 0.2},
     ek.LiftDisplay: {"n_bins": 5},
     ek.RocDisplay: {"threshold": 0.35},
+    ek.PrecisionRecallDisplay: {"threshold": 0.35},
     ek.KSDisplay: {},
     ek.ThresholdDisplay: {"threshold": "f1"},
     ek.ProfitDisplay: PRICES,

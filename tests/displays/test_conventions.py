@@ -145,7 +145,9 @@ def test_each_class_is_drawn_against_the_rest(kind):
     assert_same_curves(every.line_[: len(lines_of(one))], lines_of(one))
 
 
-@pytest.mark.parametrize("kind", [ek.GainDisplay, ek.LiftDisplay, ek.RocDisplay, ek.ProfitDisplay])
+@pytest.mark.parametrize(
+    "kind", [kind for kind in CURVES if kind not in (ek.KSDisplay, ek.ThresholdDisplay)]
+)
 def test_models_overlay_with_one_baseline(kind):
     first = draw(kind, name="First", chance_level_kw={"c": "red"})
     second = draw(kind, scores=TIED, name="Second", ax=first.ax_)
@@ -162,6 +164,53 @@ def test_an_overlay_of_other_classes_drops_what_holds_for_only_one():
     second = draw(ek.GainDisplay, scores=-SCORES, pos_label="good", ax=first.ax_)
     assert "good" not in second.ax_.get_ylabel()
     assert "Perfect" not in legend_of(second)
+
+
+@pytest.mark.parametrize(
+    ("kind", "label"),
+    [
+        (ek.ProfitDisplay, "Random"),
+        (ek.PrecisionRecallDisplay, "Random"),
+        (ek.GainDisplay, "Perfect"),
+    ],
+)
+def test_a_line_that_depends_on_the_data_never_serves_another_sample(kind, label):
+    def shown(ax):
+        return [line for line in ax.lines if line.get_label() == label and line.get_visible()]
+
+    ax = draw(kind).ax_
+    assert len(shown(ax)) == 1
+    fewer = np.delete(np.arange(len(Y)), np.flatnonzero(Y == "bad")[:4])
+    draw(kind, Y[fewer], SCORES[fewer], ax=ax)
+    assert not shown(ax)
+    assert label not in legend_of(draw(kind, ax=ax))
+
+    ax = draw(kind).ax_
+    draw(kind, THREE, X, pos_label=None, ax=ax)
+    assert not shown(ax)
+
+
+def test_where_the_baselines_lie():
+    share, n_bad, n_good = np.mean(Y == "bad"), np.sum(Y == "bad"), np.sum(Y == "good")
+    expected = {
+        ek.PrecisionRecallDisplay: [share, share],
+        ek.ProfitDisplay: [0, 70 * n_bad - 20 * n_good],
+        ek.LiftDisplay: [1, 1],
+        ek.RocDisplay: [0, 1],
+    }
+    for kind, heights in expected.items():
+        np.testing.assert_allclose(draw(kind).chance_level_.get_ydata(), heights)
+    perfect = draw(ek.GainDisplay).perfect_level_
+    np.testing.assert_allclose(perfect.get_xydata(), [[0, 0], [share, 1], [1, 1]])
+
+
+def test_a_display_holds_no_estimator():
+    for display in (
+        ek.ThresholdDisplay.from_estimator(CLASSIFIER, X, Y, pos_label="bad"),
+        ek.RocDisplay.from_cv_results(FOLDS, X, Y),
+        ek.ConfusionDisplay.from_cv_results(FOLDS, X, Y),
+    ):
+        assert b"sklearn" not in pickle.dumps(display)
 
 
 def test_margins_are_used_where_there_are_no_probabilities():
@@ -188,6 +237,9 @@ def test_folds_of_a_precomputed_kernel():
         ({"y": ["bad"] * len(Y)}, "only one class"),
         ({"y": THREE}, "one column"),
         ({"scores": SCORES * np.nan}, "y_score contains NaN"),
+        ({"y": np.eye(2, dtype=int)[X.argmax(1) % 2], "scores": X[:, :2]}, "multilabel"),
+        ({"positive_scores": "lower"}, "positive_scores must be"),
+        ({"weight_kind": "count"}, "weight_kind must be"),
         ({"fraction": 20}, "fraction must be"),
         ({"confidence": 95}, "confidence must be"),
         ({"name": ["a", "b"]}, "name has 2 entries"),

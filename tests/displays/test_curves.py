@@ -1,19 +1,23 @@
 """The shapes of the curves, their marks and their bands."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import KDTree
-from sklearn.metrics import roc_curve
+from sklearn.metrics import f1_score, make_scorer, precision_recall_curve, roc_curve
 
 import sk_evalkit as ek
 from sk_evalkit.displays._curve import Curve, mean_of
 from tests.displays.charts import (
     AMOUNTS,
+    CLASSIFIER,
     CURVES,
     FOLDS,
     REGRESSOR,
     SCORES,
+    THREE,
     TIED,
     WEIGHTS,
     X,
@@ -49,6 +53,18 @@ def test_the_stored_curves_are_those_of_the_functions():
     assert_allclose([bar.get_height() for bar in lift.ax_.patches], lift.bin_lift)
 
 
+@pytest.mark.parametrize("scores", [SCORES, TIED, -TIED])
+def test_the_area_under_the_drawn_steps_is_the_average_precision(scores):
+    options = {"sample_weight": WEIGHTS + 0.5, **BAD}
+    display = draw(ek.PrecisionRecallDisplay, scores=scores, **options)
+    precision, recall, thresholds = precision_recall_curve(Y, scores, **options)
+    assert_allclose([display.precision, display.recall], [precision[-2::-1], recall[-2::-1]])
+    assert_array_equal(display.thresholds, thresholds[::-1])
+    x, y = display.line_.get_path().vertices.T
+    assert (x.min(), x.max()) == (0, 1)
+    assert np.trapezoid(y, x) == pytest.approx(ek.average_precision_score(Y, scores, **options))
+
+
 def test_a_tie_group_is_one_straight_step_with_the_lift_that_follows():
     y, scores = [1, 1, 0, 0, 1, 0, 0, 0, 0, 0], [2] * 2 + [1] * 8
     gain = ek.GainDisplay.from_predictions(y, scores)
@@ -76,6 +92,16 @@ def test_the_marked_gap_is_the_ks(x_axis, sign):
     )
 
 
+@pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
+def test_the_gap_is_on_the_side_of_the_alternative(alternative):
+    y, scores = [1, 0, 0, 0, 0, 1, 1, 1, 0, 1], np.arange(10, 0, -1)
+    display = ek.KSDisplay.from_predictions(y, scores, alternative=alternative)
+    (bar,) = (line for line in display.ax_.lines if line.get_marker() == "o")
+    ks, threshold = (0.2, 10) if alternative == "greater" else (0.6, 6)
+    assert (display.ks, np.ptp(bar.get_ydata())) == pytest.approx((ks, ks))
+    assert display.ks_threshold == threshold
+
+
 def test_between_two_scores_a_metric_has_its_value_at_the_higher():
     display = draw(ek.ThresholdDisplay, scores=TIED, metrics=["fbeta"], beta=2)
     x, y = display.line_.get_path().vertices.T
@@ -91,6 +117,56 @@ def test_threshold_refuses_what_it_cannot_draw():
         draw(ek.ThresholdDisplay, pos_label=None)
     with pytest.raises(ValueError, match="metrics must be"):
         draw(ek.ThresholdDisplay, metrics=[])
+
+
+@pytest.mark.parametrize(
+    "f1",
+    [
+        partial(ek.f1_score, pos_label=0),
+        ek.get_scorer("f1", pos_label=0),
+        make_scorer(f1_score, pos_label=0),
+        make_scorer(partial(f1_score, pos_label=0)),
+    ],
+)
+def test_a_metric_names_the_positive_class(f1):
+    y, scores = [0, 0, 1, 1], [0.9, 0.8, 0.2, 0.1]
+    display = ek.ThresholdDisplay.from_predictions(y, scores, metrics=[f1, "recall"], threshold=f1)
+    own, recall = display.values.values()
+    assert (own.max(), recall[2], display.marked_threshold, display.pos_label) == (1, 1, 0.8, 0)
+    with pytest.raises(ValueError, match="pos_label=0, which contradicts pos_label=1"):
+        ek.ThresholdDisplay.from_predictions(y, scores, metrics=f1, pos_label=1)
+
+
+def test_a_metric_picks_the_column_of_its_class():
+    recall, three = (
+        partial(ek.recall_score, pos_label="bad"),
+        partial(ek.recall_score, pos_label="c"),
+    )
+    display = ek.ThresholdDisplay.from_estimator(CLASSIFIER, X, Y, metrics=recall)
+    assert_allclose(display.values["Recall"], ek.gain_curve(Y, SCORES, **BAD).gain)
+    display = ek.ThresholdDisplay.from_predictions(THREE, X, metrics=three)
+    assert_allclose(display.values["Recall"], ek.gain_curve(THREE == "c", X[:, 2]).gain)
+
+
+def test_own_metrics_keep_their_names_and_their_amounts_in_each_fold():
+    def saved(y_true, y_pred, amount):
+        return amount[(y_true == "bad") & (y_pred == "bad")].sum() - 9 * np.sum(y_pred == "bad")
+
+    scorer = make_scorer(saved, amount=AMOUNTS)
+    display = ek.ThresholdDisplay.from_cv_results(
+        FOLDS, X, Y, metrics={"$ saved $": scorer}, threshold=scorer, **BAD
+    )
+    profit = ek.ProfitDisplay.from_cv_results(FOLDS, X, Y, tp_value=AMOUNTS - 9, fp_value=-9, **BAD)
+    for values, expected in zip(display.values, profit.profit, strict=True):
+        assert_allclose(values["$ saved $"], expected)
+    assert display.marked_threshold == profit.best_threshold
+    assert r"\$ saved \$" in legend_of(display)[0]
+
+
+def test_nameless_functions_each_get_their_curve():
+    metrics = [lambda y, p: np.mean(y == p), lambda y, p: np.mean(y != p)]
+    right, wrong = draw(ek.ThresholdDisplay, scores=TIED, metrics=metrics).values.values()
+    assert_allclose(right + wrong, 1)
 
 
 def test_amounts_per_row_follow_their_rows_into_the_folds():

@@ -3,6 +3,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.colors import same_color
 
 import sk_evalkit as ek
 from sk_evalkit.displays._text import number, score, spread
@@ -16,6 +17,7 @@ from tests.displays.charts import (
     covered_by_legend,
     draw,
     legend_of,
+    lines_of,
     pixels,
     text_of,
 )  # fmt: skip
@@ -93,6 +95,51 @@ def test_colours_follow_the_style():
         matrix = ek.ConfusionDisplay.from_predictions(Y, Y)
         assert [text.get_color() for text in matrix.text_[0]] == ["black", "white"]
         assert np.median(pixels(matrix.figure_)) < 40
+
+
+@pytest.mark.parametrize("kind", CURVES)
+def test_colours_may_be_arrays(kind):
+    _, ax = plt.subplots()
+    colors = plt.cm.viridis([0.1, 0.8])
+    ax.set_prop_cycle(color=colors)
+    first, second, third = (lines_of(draw(kind, ax=ax))[0] for _ in range(3))
+    assert same_color(first.get_color(), colors[0])
+    assert same_color(first.get_color(), third.get_color())
+    assert first.get_linestyle() != third.get_linestyle()
+    assert second.get_linestyle() != first.get_linestyle() or same_color(
+        second.get_color(), colors[1]
+    )
+
+
+def test_keys_have_the_colour_of_the_only_model():
+    def keys(display):
+        legend = display.ax_.get_legend()
+        return dict(zip(legend_of(display), legend.legend_handles, strict=True))
+
+    first = draw(ek.KSDisplay, curve_kwargs={"color": "red"})
+    assert {key.get_color() for key in keys(first).values()} == {"red"}
+    assert [keys(first)[f"Class {name}"].get_linestyle() for name in ("bad", "good")] == ["-", "--"]
+    second = draw(ek.KSDisplay, scores=TIED, ax=first.ax_)
+    assert keys(second)["Class bad"].get_color() == "black"
+    assert not second.ax_.collections
+    third = draw(ek.KSDisplay, scores=1 - SCORES, pos_label="good", ax=first.ax_)
+    assert legend_of(third)[3:] == ["Positives", "Other rows"]
+
+
+def test_six_models_on_neighbouring_axes_leave_all_curves_uncovered():
+    figure, axes = plt.subplots(1, 3, figsize=(15, 4), layout="constrained")
+    kinds = {
+        ek.LiftDisplay: {"n_bins": None},
+        ek.KSDisplay: {"x_axis": "fraction"},
+        ek.GainDisplay: {},
+    }
+    for ax, (kind, options) in zip(axes, kinds.items(), strict=True):
+        for noise in np.random.default_rng(0).normal(size=(6, len(Y))):
+            draw(kind, scores=SCORES + noise / 4, name="RandomForestClassifier", ax=ax, **options)
+    assert [covered_by_legend(ax) for ax in axes] == [0, 0, 0]
+    heights = [ax.bbox.height / figure.dpi for ax in axes]
+    assert heights[0] > 3.2
+    assert min(heights) > 2
 
 
 def test_drawing_in_a_subfigure():

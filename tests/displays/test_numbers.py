@@ -41,6 +41,15 @@ def roc(s, **w):
     ]
 
 
+def precision_recall(s, **w):
+    labels = called(s, 0.3)
+    return ek.PrecisionRecallDisplay.from_predictions(Y, s, threshold=0.3, **BAD, **w), [
+        f"AP {ek.average_precision_score(Y, s, **BAD, **w):.3f}",
+        f"precision {ek.precision_score(Y, labels, **BAD, **w):.1%}",
+        f"recall {ek.recall_score(Y, labels, **BAD, **w):.1%}",
+    ]
+
+
 def ks(s, **w):
     best = ek.best_threshold("youden_j", Y, s, **BAD, **w)
     return ek.KSDisplay.from_predictions(Y, s, **BAD, **w), [
@@ -128,7 +137,7 @@ def score(s, **w):
 
 CHARTS = [
     gain, lift, roc, ks, threshold, profit, confusion, residual, lorenz, inequality, silhouette,
-    elbow, score,
+    elbow, score, precision_recall,
 ]  # fmt: skip
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from matplotlib.collections import PathCollection, QuadMesh
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.model_selection import cross_val_predict
+from sklearn.metrics import make_scorer
+from sklearn.model_selection import KFold, RepeatedKFold, cross_val_predict
 
 import sk_evalkit as ek
 from tests.displays.charts import (
@@ -78,6 +79,29 @@ def test_folds_are_pooled():
         AMOUNTS, cross_val_predict(REGRESSOR, X, AMOUNTS, cv=3), n_features=3
     )
     assert display.values == {"Adjusted R²": pytest.approx(expected)}
+
+
+def test_repeated_folds_count_each_row_once():
+    results = folds_of(CLASSIFIER, Y, RepeatedKFold(n_splits=2, n_repeats=3, random_state=0))
+    matrix = Confusion.from_cv_results(results, X, Y, sample_weight=WEIGHTS).confusion_matrix
+    assert_allclose(matrix.sum(axis=1), [WEIGHTS[Y == label].sum() for label in ("bad", "good")])
+
+
+def test_any_regression_metric_can_be_stated():
+    def worst(y_true, y_pred, volume):
+        return np.max(volume * np.abs(y_true - y_pred))
+
+    pooled = cross_val_predict(REGRESSOR, X, AMOUNTS, cv=3)
+    results = folds_of(REGRESSOR, AMOUNTS, list(KFold(3).split(X))[::-1])
+    metrics = ["neg_mean_absolute_error", ek.get_scorer("r2"), make_scorer(worst, volume=WEIGHTS)]
+    display = Residual.from_cv_results(results, X, AMOUNTS, metrics=metrics)
+    assert display.values == pytest.approx(
+        {
+            "MAE": ek.mean_absolute_error(AMOUNTS, pooled),
+            "R²": ek.r2_score(AMOUNTS, pooled),
+            "worst": worst(AMOUNTS, pooled, WEIGHTS),
+        }
+    )
 
 
 def test_twenty_classes_are_readable():
