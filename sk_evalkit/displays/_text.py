@@ -79,11 +79,6 @@ def _decimals(value: float, digits: int = 3) -> int:
     return max(digits - 1 - int(np.floor(np.log10(abs(value) or 1))), 0)
 
 
-def is_share(metric: Metric) -> bool:
-    """Tell a metric that reads best in percent."""
-    return metric.unit == "share"
-
-
 def spread(values: Iterable[float], write: Format = decimal) -> str:
     """Write one value, or the mean and the standard deviation of several."""
     folds = np.fromiter(values, np.float64)

@@ -13,6 +13,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._typing import Floats
+from sk_evalkit._validation.labels import in_order
 from sk_evalkit._validation.options import Parameter
 from sk_evalkit.displays._curve import Curve, mean_of
 from sk_evalkit.displays._legend import entry, place_legend
@@ -152,7 +153,9 @@ class CurveDisplay(Display):
             if cls._directed and has_both:
                 positive.require()
             return [(positive.label, predictions if has_both else None)]
-        labels = predictions.classes if predictions.pos_label is None else [predictions.pos_label]
+        labels = [predictions.pos_label]
+        if predictions.pos_label is None:
+            labels = in_order(predictions.classes, predictions.truth.order)
         samples = zip(labels, map(predictions.against_rest, labels), strict=True)
         return [(label, one if one.truth_varies() else None) for label, one in samples]
 

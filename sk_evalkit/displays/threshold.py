@@ -27,7 +27,6 @@ from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Sour
 from sk_evalkit.displays._style import DASHES, Axes, Line2D, Style, dot, in_amounts, in_percent, ink
 from sk_evalkit.displays._text import (
     capital,
-    is_share,
     number,
     percent,
     plain,
@@ -67,7 +66,7 @@ class ThresholdDisplay(
     best_by : str, default=None
         The title of the metric that chose it.
     percentages : bool, default=False
-        Whether all the metrics are shares.
+        Whether all the metrics run from 0 to 1, and are written in percent.
     score_scale : Scale, optional
         How the scores read: its `positive_scores`, and for grades its `levels`.
     name, pos_label, n_left_out
@@ -281,6 +280,6 @@ def _measure(sample: Predictions, metrics: list[Metric], threshold: Any) -> dict
         "values": dict(zip(titles(metrics), curves, strict=True)),
         "marked_threshold": threshold,
         "best_by": best_by,
-        "percentages": all(map(is_share, metrics)),
+        "percentages": all(one.unit == "share" or one.range == (0, 1) for one in metrics),
         "score_scale": ranking.scale,
     }

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.collections import PathCollection, QuadMesh
 from numpy.testing import assert_allclose, assert_array_equal
@@ -69,6 +70,19 @@ def test_one_class_against_the_rest(label):
     assert cells_of(display) == cells_of(Confusion.from_predictions(y == label, p == label))
 
 
+def test_ordered_classes_keep_their_order():
+    order = ["c", "a", "b"]
+    y = pd.Series(pd.Categorical(THREE, order, ordered=True))
+    results = folds_of(CLASSIFIER, y)
+    display = Confusion.from_predictions(y, GUESSES)
+    assert_array_equal(display.confusion_matrix, ek.confusion_matrix(THREE, GUESSES, labels=order))
+    assert display.labels == Confusion.from_cv_results(results, X, y).labels == order
+
+    curves, plain = (ek.RocDisplay.from_cv_results(results, X, one) for one in (y, THREE))
+    assert curves.pos_label == 3 * order
+    assert curves.roc_auc[:3] == [plain.roc_auc[place] for place in (2, 0, 1)]
+
+
 def test_folds_are_pooled():
     pooled = cross_val_predict(CLASSIFIER, X, Y, cv=3)
     matrix = Confusion.from_cv_results(FOLDS, X, Y, sample_weight=WEIGHTS).confusion_matrix
@@ -84,7 +98,7 @@ def test_folds_are_pooled():
 def test_repeated_folds_count_each_row_once():
     results = folds_of(CLASSIFIER, Y, RepeatedKFold(n_splits=2, n_repeats=3, random_state=0))
     matrix = Confusion.from_cv_results(results, X, Y, sample_weight=WEIGHTS).confusion_matrix
-    assert_allclose(matrix.sum(axis=1), [WEIGHTS[Y == label].sum() for label in ("bad", "good")])
+    assert_allclose(matrix.sum(axis=1), np.bincount(Y == "good", WEIGHTS))
 
 
 def test_any_regression_metric_can_be_stated():
