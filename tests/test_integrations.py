@@ -14,6 +14,24 @@ from sklearn.tree import DecisionTreeClassifier
 import sk_evalkit as ek
 
 X, Y = make_classification(300, 6, weights=[0.75], flip_y=0.1, random_state=0)
+AMOUNTS = np.random.default_rng(0).uniform(1, 9, len(Y))
+
+
+def users_own_results(n_jobs):
+    """Use a scorer of a local function, with an amount per row, wherever a metric is taken."""
+
+    def saved(y, flag, amount):
+        return np.sum(flag * np.where(y == 1, amount, -2))
+
+    scorer = sk.make_scorer(saved, amount=AMOUNTS)
+    model = LogisticRegression()
+    flags, rival = model.fit(X, Y).predict(X), (X[:, 0] > 0).astype(int)
+    options = {"n_resamples": 400, "random_state": 0, "n_jobs": n_jobs}
+    interval = ek.confidence_interval(scorer, Y, flags, **options)
+    assert interval.low < interval.estimate == saved(Y, flags, AMOUNTS) < interval.high
+    comparison = ek.compare(scorer, Y, flags, rival, **options)
+    report = ek.evaluate(model, X, Y, cv=3, metrics={"saved": scorer}, n_jobs=n_jobs)
+    return [[interval.low, interval.high], [comparison.low, comparison.pvalue], report.table]
 
 
 def parallel_results(n_jobs):
@@ -35,7 +53,13 @@ def parallel_results(n_jobs):
         elbow.line_.get_ydata(),
         [interval.low, interval.high],
         ek.evaluate(LogisticRegression(), X, Y, cv=3, n_jobs=n_jobs).table,
+        *users_own_results(n_jobs),
     ]
+
+
+def test_a_users_scorer_in_two_processes():
+    for there, here in zip(users_own_results(n_jobs=2), users_own_results(n_jobs=1), strict=True):
+        np.testing.assert_allclose(there, here, rtol=1e-12)
 
 
 def test_dask_gives_the_local_results():
