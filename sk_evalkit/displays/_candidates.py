@@ -22,8 +22,11 @@ Settings = Mapping[str, Any]
 # The setting of a candidate whose part of the grid lacks the parameter.
 UNSET = "-"
 
-# A word, a part of a camel-case name or a dozen letters, with the punctuation after it.
-_WORD = re.compile(r"(?:[A-Z]{1,12}[a-z]{0,12}|[^\W_A-Z]{1,12}|.)[\W_]{0,3}")
+# The pieces that a long name is cut between: a short "key=value", a part of a camel-case name, or
+# up to a dozen other letters, each with the punctuation after it.
+_WORD = re.compile(
+    r"(?:\b\w{1,24}=[^,()]{1,12}|[A-Z]{1,12}[a-z]{0,12}|[^\W_A-Z]{1,12}|.)[\W_]{0,3}"
+)
 
 
 @dataclass(frozen=True)
@@ -133,7 +136,7 @@ def _shorten(words: list[str], others: Iterable[list[str]], width: int) -> str:
         if place in kept:
             text += word
         elif place - 1 in kept:
-            text += "…"
+            text = text.rstrip(", ") + "…"
     return text
 
 

@@ -16,7 +16,7 @@ from sk_evalkit._predictions import Output, Predictions
 from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Array, Floats
 from sk_evalkit._undefined import Undefined
-from sk_evalkit._validation.labels import as_class_list
+from sk_evalkit._validation.labels import as_classes
 from sk_evalkit._validation.options import choice, flag
 from sk_evalkit.scoring.resolve import as_metrics
 
@@ -45,7 +45,7 @@ def eval_metric(
         LightGBM logs the metric itself. Give its model ``metric="None"``, or else its own metric
         can stop it too.
     classes : array-like, default=None
-        All labels of `y`. LightGBM hands a metric only their codes, so `pos_label` needs these.
+        The labels of `y`, or `y` itself. LightGBM hands a metric only their codes, so `pos_label` needs these.
         Without `pos_label`, the greater label is the positive one.
     margins : bool, default=False
         Whether the library predicts log-odds and not probabilities, as under a custom objective.
@@ -84,7 +84,7 @@ class _EvalMetric:
         if self.metric.outputs[0] in ("clusters", "likelihoods"):
             raise ValueError(f"{self.metric.name} judges a clustering, which no booster makes.")
         self.is_score = self.metric.sign > 0
-        self.classes = None if classes is None else sorted(as_class_list(classes))
+        self.classes = None if classes is None else as_classes(classes, "classes").classes
         self.margins = margins
         if self.classes is None:
             self._check_names_are_codes()

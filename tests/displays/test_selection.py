@@ -37,6 +37,11 @@ def test_one_parameter_is_a_line_of_positive_losses():
     display, losses = ek.ScoreDisplay.from_search(search), -search.cv_results_["mean_test_score"]
     assert_allclose(display.line_.get_data(), [sorted(ALPHAS), losses[np.argsort(ALPHAS)]])
     assert (display.ax_.get_xscale(), display.ax_.get_ylabel()) == ("log", "RMSE (lower is better)")
+    band = display.ax_.collections[0].get_paths()[0].vertices
+    for alpha, loss, spread in zip(
+        ALPHAS, losses, search.cv_results_["std_test_score"], strict=True
+    ):
+        assert_allclose(np.unique(band[band[:, 0] == alpha, 1]), [loss - spread, loss + spread])
     assert display.best_index == losses.argmin() != search.best_index_ == display.chosen_index
     assert legend_of(display)[-1].startswith("Chosen")
     assert legend_of(display)[-1].endswith(f"at {search.best_params_['alpha']}")
@@ -72,7 +77,10 @@ FOREST = "RandomForestClassifier(criterion='{}', max_depth={}, n_estimators=200,
 @pytest.mark.parametrize(
     ("settings", "telling"),
     [
-        ([FOREST.format(*one) for one in [("gini", 3), ("gini", 5), ("entropy", 3)]], "5"),
+        (
+            [FOREST.format(*one) for one in [("gini", 3), ("gini", 5), ("entropy", 3)]],
+            "max_depth=5",
+        ),
         ([f"scorecard_retail_mortgages_{year}_final_validated_run" for year in (23, 24)], "24"),
         (["x" * 40 + letter + "x" * 40 for letter in "ab"], "b"),
         (["a long name that goes on and on" + end for end in ("", " and on")], "on and on"),
@@ -85,7 +93,7 @@ def test_names_keep_the_part_in_which_they_differ(settings, telling):
     names = [label.get_text() for label in display.plot().ax_.get_yticklabels()]
     assert len(set(names)) == len(settings)
     assert telling in names[1]
-    assert max(map(len, names)) <= 36
+    assert max(map(len, names)) <= 40
 
 
 def test_parameters_of_one_name_keep_their_steps():

@@ -13,6 +13,7 @@ from sklearn.model_selection import (
     PredefinedSplit,
     RepeatedKFold,
     ShuffleSplit,
+    TimeSeriesSplit,
 )
 
 import sk_evalkit as ek
@@ -34,11 +35,12 @@ def search(**options):
         (ShuffleSplit(6, test_size=0.3, random_state=0), 3 / 7),
         (list(KFold(2).split(X)), 1),
         (PredefinedSplit([0] * 21 + [1] * 21 + [-1] * 400), 21 / 421),
+        (TimeSeriesSplit(3), (1 + 1 / 2 + 1 / 3) / 3),
     ],
 )
 def test_corrected_t_test(cv, ratio):
     fitted = search(cv=cv)
-    table, n = ek.compare_candidates(fitted), fitted.n_splits_
+    table, n = ek.compare_candidates(fitted, confidence=0.8), fitted.n_splits_
     losses = -np.array([fitted.cv_results_[f"split{i}_test_score"] for i in range(n)]).T
     assert table.index[0] == fitted.best_index_
     assert table["mean"].is_monotonic_increasing
@@ -47,6 +49,8 @@ def test_corrected_t_test(cv, ratio):
     t = gaps.mean(axis=1) / np.sqrt((1 / n + ratio) * gaps.var(axis=1, ddof=1))
     pvalues = 2 * stats.t.sf(abs(t), n - 1)
     np.testing.assert_allclose(table["pvalue"][1:], pvalues)
+    half = stats.t.ppf(0.9, n - 1) * gaps.mean(axis=1) / t
+    np.testing.assert_allclose(table["low"][1:], gaps.mean(axis=1) - half)
     holm = np.minimum(np.maximum.accumulate(np.sort(pvalues) * [3, 2, 1]), 1)
     np.testing.assert_allclose(np.sort(table["pvalue_holm"][1:]), holm)
 
@@ -66,6 +70,25 @@ def test_one_standard_error_rule():
     assert ek.compare_candidates(fitted).index[0] == best
     with pytest.raises(ValueError, match="not among the parameters"):
         ek.refit_one_se("r2", simplest="C")(results)
+
+
+def results_with(folds, **columns):
+    splits = {f"split{i}_test_score": column for i, column in enumerate(np.transpose(folds))}
+    return {**splits, "mean_test_score": np.mean(folds, axis=1), **columns}
+
+
+def test_the_better_of_equally_simple_candidates_wins():
+    params = [{"depth": 1}, {"depth": 1}, {"depth": 1}, {"depth": 2}]
+    results = results_with([[0.75, 0.75], [0.78, 0.78], [0.76, 0.76], [0.7, 0.9]], params=params)
+    assert ek.refit_one_se(simplest="depth")(results) == 1
+
+
+def test_only_the_last_round_of_a_halving_search_can_win():
+    params = [{"depth": depth} for depth in (1, 2, 3, 2, 3)]
+    folds = [[0.8, 0.8], [0.9, 0.9], [1, 1], [0.6, 0.6], [0.7, 0.7]]
+    results = results_with(folds, params=params, iter=[0, 0, 0, 1, 1])
+    assert ek.refit_best()(results) == ek.refit_one_se(simplest="depth")(results) == 4
+    assert ek.summarize(results)["candidate"].tolist() == [4, 3, 2, 1, 0]
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -140,7 +140,7 @@ def test_it_stops_early_and_the_model_pickles(library, tmp_path):
 
 
 def test_its_pickle_holds_only_public_names_and_all_options():
-    options = {"pos_label": "bad", "classes": ["good", "bad"], "margins": True}
+    options = {"pos_label": "bad", "classes": ["good", "bad", "good"], "margins": True}
     stored = pickle.dumps(ek.eval_metric("recall", "lightgbm", **options))
     assert b"boosting" not in stored
     assert pickle.loads(stored)([0, 0, 1], [-2, 0.2, 3]) == ("recall", 0.5, True)
