@@ -45,8 +45,8 @@ def eval_metric(
         LightGBM logs the metric itself. Give its model ``metric="None"``, or else its own metric
         can stop it too.
     classes : array-like, default=None
-        The labels of `y`, or `y` itself. LightGBM hands a metric only their codes, so `pos_label` needs these.
-        Without `pos_label`, the greater label is the positive one.
+        The labels of `y`, or `y` itself. LightGBM hands a metric only their codes, so `pos_label`
+        needs these. Without `pos_label`, the greater label is the positive one.
     margins : bool, default=False
         Whether the library predicts log-odds and not probabilities, as under a custom objective.
     **options
