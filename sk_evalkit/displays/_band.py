@@ -10,8 +10,8 @@ import numpy as np
 from sk_evalkit._typing import Floats
 from sk_evalkit.displays._style import Line2D, shaded_key
 from sk_evalkit.displays._text import given_percent
+from sk_evalkit.inference.design import WeightKind
 
-WeightKind: TypeAlias = Any
 Seed: TypeAlias = int | np.random.RandomState | None
 
 # Curves bend most at their ends, so the steps are finer there.
@@ -44,8 +44,7 @@ class Bootstrap(NamedTuple):
         """Bound a curve's heights at some points, if a band was asked for."""
         if self.confidence is None:
             return None
-        settings = {name: one for name, one in self._asdict().items() if one is not None}
-        return Band(x.copy(), *bounds(statistic, x, **settings), self.confidence)
+        return Band(x.copy(), *bounds(statistic, x, **self._asdict()), self.confidence)
 
 
 def draw_bands(line: Line2D, bands: list[Band | None]) -> None:

@@ -15,6 +15,8 @@ from sk_evalkit.displays._curve import Curve
 from sk_evalkit.displays._text import plain, score, spread
 from sk_evalkit.displays.base import CurveDisplay
 
+MAX_TICKS = 12
+
 
 def grades_of(scale: Scale | None) -> list[Any]:
     """List the grades in their declared order. Scores that are numbers have none."""
@@ -41,6 +43,11 @@ class RankingDisplay(CurveDisplay):
     @property
     def _is_low(self) -> bool:
         return self._scale.positive_scores == "low"
+
+    @property
+    def _is_usual(self) -> bool:
+        """Whether the scores are numbers that rise with the positive class."""
+        return not (self._is_low or self._scale.is_graded)
 
     @property
     def _noun(self) -> str:
@@ -90,12 +97,13 @@ class RankingDisplay(CurveDisplay):
         low = f"Share of rows selected as {{}}, from the lowest {self._noun}"
         self._name_axes(low if self._is_low else x, y, mixed_x=x)
 
-    def _name_scores(self, y: str, high: str = "{noun} for {{}}") -> None:
-        """Label a chart whose x is the threshold."""
-        x = "{noun} (≤ threshold selects {{}})" if self._is_low else high
-        self._name_axes(x.format(noun=self._noun).capitalize(), y, mixed_x="Score")
+    def _name_scores(self, x: str, y: str) -> None:
+        """Label a chart along thresholds. `x` serves where their rule goes without saying."""
+        if not self._is_usual:
+            x = f"Threshold t ({self._rule('t')} selects {{}})"
+        self._name_axes(x, y, mixed_x="Score")
         if grades := grades_of(self._scale):
             from sk_evalkit.displays._cells import name_ticks
 
-            names = [plain(grade, 18) for grade in grades]
-            name_ticks(self.ax_.xaxis, range(len(names)), names)
+            places = range(0, len(grades), -(-len(grades) // MAX_TICKS))
+            name_ticks(self.ax_.xaxis, places, [plain(grades[place], 18) for place in places])

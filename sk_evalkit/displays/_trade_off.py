@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._typing import Estimator, Label, PositiveScores
-from sk_evalkit.displays._band import Bands, Bootstrap, Seed, WeightKind
+from sk_evalkit.displays._band import Bands, Bootstrap, Seed
 from sk_evalkit.displays._scores import RankingDisplay
 from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
 from sk_evalkit.displays._style import Axes, Line2D, Style, mark
@@ -22,6 +22,7 @@ from sk_evalkit.displays.base import (
     Numbers,
     Styles,
 )
+from sk_evalkit.inference.design import WeightKind
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

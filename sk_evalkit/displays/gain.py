@@ -14,7 +14,7 @@ from sk_evalkit._statistics.ranked_rows import Steps
 from sk_evalkit._statistics.sorting import ends_of_runs
 from sk_evalkit._typing import Estimator, Floats, Label, PositiveScores
 from sk_evalkit.decisions.curves import ranking_of, share_of
-from sk_evalkit.displays._band import Bands, Bootstrap, Seed, WeightKind, draw_bands
+from sk_evalkit.displays._band import Bands, Bootstrap, Seed, draw_bands
 from sk_evalkit.displays._curve import Curve
 from sk_evalkit.displays._scores import RankingDisplay
 from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
@@ -22,6 +22,7 @@ from sk_evalkit.displays._style import Axes, Style, in_percent, mark, perfect_mo
 from sk_evalkit.displays._text import capital, given_percent, percent, spread, stated
 from sk_evalkit.displays.base import Curves, Group, Look, Names, Numbers, Styles
 from sk_evalkit.inference.bands import gain_band
+from sk_evalkit.inference.design import WeightKind
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

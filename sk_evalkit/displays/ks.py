@@ -161,7 +161,7 @@ class KSDisplay(RankingDisplay, alternative=KS.family.parameters["alternative"])
         if self.x_axis == "score":
             thresholds = group.pick(self.ks_threshold)
             places, found = self._places(thresholds), self._found(thresholds)
-            where = self._rule(found) if self._is_low else f"{self._noun} {found}"
+            where = f"score {found}" if self._is_usual else self._rule(found)
             pair = [group.each(self._distribution, self.thresholds, rate) for rate in rates]
         else:
             places = np.array(group.pick(self.ks_fraction))
@@ -217,7 +217,7 @@ class KSDisplay(RankingDisplay, alternative=KS.family.parameters["alternative"])
     def _finish(self) -> None:
         in_percent(self.ax_.yaxis)
         if self.x_axis == "score":
-            self._name_scores("Cumulative share of the class")
+            self._name_scores("Score for {}", "Cumulative share of the class")
         else:
             in_percent(self.ax_.xaxis)
             self._name_top_rows("Cumulative share of the class")

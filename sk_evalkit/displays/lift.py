@@ -13,7 +13,7 @@ from sk_evalkit._registry import lookup
 from sk_evalkit._typing import Estimator, Floats, Label, PositiveScores
 from sk_evalkit._validation.options import bin_count
 from sk_evalkit.decisions.curves import fractions_of, ranking_of, share_of
-from sk_evalkit.displays._band import GRID, Bands, Bootstrap, Seed, WeightKind, draw_bands
+from sk_evalkit.displays._band import GRID, Bands, Bootstrap, Seed, draw_bands
 from sk_evalkit.displays._curve import COLUMNS, Curve
 from sk_evalkit.displays._scores import RankingDisplay
 from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
@@ -21,6 +21,7 @@ from sk_evalkit.displays._style import Axes, Line2D, Style, in_percent, mark, re
 from sk_evalkit.displays._text import given_percent, stated, times
 from sk_evalkit.displays.base import Curves, Group, Look, Names, Numbers, Styles
 from sk_evalkit.inference.bands import gain_band
+from sk_evalkit.inference.design import WeightKind
 
 # Above this share, lift rests on a handful of rows, and its swings would dwarf the rest.
 FIRST_FRACTION = 0.01

@@ -13,13 +13,14 @@ from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._validation.options import Parameter
-from sk_evalkit.displays._band import Bands, Bootstrap, Seed, WeightKind, draw_bands
+from sk_evalkit.displays._band import Bands, Bootstrap, Seed, draw_bands
 from sk_evalkit.displays._curve import Curve, mean_of
 from sk_evalkit.displays._sources import CVResults, Source
 from sk_evalkit.displays._style import Axes, Line2D, Style, in_percent, perfect_model, reference
 from sk_evalkit.displays._text import stated
 from sk_evalkit.displays.base import CurveDisplay, Curves, Group, Look, Names, Numbers, Styles
 from sk_evalkit.inference.bands import lorenz_band
+from sk_evalkit.inference.design import WeightKind
 from sk_evalkit.metrics.inequality import gini_coefficient, normalized_gini_score
 
 GINI = lookup(normalized_gini_score)

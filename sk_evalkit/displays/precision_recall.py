@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from sk_evalkit.displays.base import (
     Group,
     Numbers,
 )
-from sk_evalkit.inference import bands
+from sk_evalkit.inference.bands import ranking_band
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -130,10 +131,10 @@ def _steps(recall: Floats, precision: Floats) -> Curve:
 
 
 def _bounds(ranking: Ranking, recalls: Floats, **settings: Any) -> tuple[Floats, Floats]:
-    """Bound the precision of the strictest cut that reaches each recall."""
+    return ranking_band(ranking, partial(_precision_at, recalls), **settings)
 
-    def heights(resample: Ranking) -> Floats:
-        needed = recalls * resample.positives * (1 - 1e-12)
-        return np.take(resample.precisions(), resample.steps.tp.searchsorted(needed))
 
-    return bands.ranking_band(ranking, heights, **settings)
+def _precision_at(recalls: Floats, ranking: Ranking) -> Floats:
+    """Return the precision of the strictest cut that reaches each recall."""
+    steps = ranking.steps.tp.searchsorted(recalls * ranking.positives * (1 - 1e-12))
+    return np.asarray(ranking.precisions()[steps])

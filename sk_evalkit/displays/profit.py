@@ -215,7 +215,7 @@ class ProfitDisplay(
             self.ax_.axhline(0, color=ink(), **zero)
         profit = "Profit per fold" if self.mean_lines_ else "Total profit"
         if self.x_axis == "score":
-            self._name_scores(profit)
+            self._name_scores("Score for {}", profit)
         else:
             in_percent(self.ax_.xaxis)
             self._name_top_rows(profit)

@@ -227,10 +227,10 @@ class ThresholdDisplay(
         is_inside = np.isfinite(places).all()
         if best_by is None:
             given = self._given(marked[0])
-            label = capital(self._rule(given)) if self._is_low else f"Threshold {given}"
+            label = f"Threshold {given}" if self._is_usual else capital(self._rule(given))
         elif is_inside:
             found = self._found(marked)
-            label = f"Best {plain(best_by)} at {self._rule(found) if self._is_low else found}"
+            label = f"Best {plain(best_by)} at {found if self._is_usual else self._rule(found)}"
         else:
             some = " in some folds" if np.isfinite(places).any() else ""
             label = f"Best {plain(best_by)}: select nobody{some}"
@@ -247,7 +247,7 @@ class ThresholdDisplay(
             self.ax_.margins(y=0.02)
         else:
             in_amounts(self.ax_.yaxis)
-        self._name_scores("Value of the metric", high="Threshold on the {noun} for {{}}")
+        self._name_scores("Threshold on the score for {}", "Value of the metric")
 
 
 def _resolve(

@@ -198,7 +198,37 @@ def test_lorenz_curves():
         ek.LorenzDisplay.from_predictions([2, 2, 2], [1, 2, 3])
 
 
-@pytest.mark.parametrize("kind", [ek.GainDisplay, ek.LiftDisplay, ek.RocDisplay, ek.LorenzDisplay])
+BANDED = [ek.GainDisplay, ek.LiftDisplay, ek.RocDisplay, ek.LorenzDisplay]
+
+
+@pytest.mark.parametrize("kind", [*BANDED, ek.PrecisionRecallDisplay])
+def test_a_band_of_counts_is_that_of_the_repeated_rows(kind):
+    y, options = (AMOUNTS, {}) if kind is ek.LorenzDisplay else (Y, BAD)
+    counts, options = (
+        5 * WEIGHTS,
+        {"confidence": 0.9, "n_resamples": 300, "random_state": 0, **options},
+    )
+
+    def width(*data, **weights):
+        band = kind.from_predictions(*data, **options, **weights).band
+        return np.median(band.high - band.low)
+
+    counted = width(y, SCORES, sample_weight=counts, weight_kind="counts")
+    assert counted == pytest.approx(width(y.repeat(counts), SCORES.repeat(counts)), rel=0.15)
+    assert width(y, SCORES, sample_weight=counts, weight_kind="sampling") > 2 * counted
+    with pytest.raises(ValueError, match="weight_kind"):
+        width(y, SCORES, sample_weight=counts)
+
+
+def test_the_band_of_the_precision_surrounds_its_curve():
+    display = draw(ek.PrecisionRecallDisplay, confidence=0.95, n_resamples=200, random_state=0)
+    x, low, high, _ = display.band
+    height = display.precision[display.recall.searchsorted(x)]
+    assert np.all((low <= height) & (height <= high))
+    assert 0.1 < np.median(high - low) < 0.35
+
+
+@pytest.mark.parametrize("kind", BANDED)
 def test_a_band_surrounds_its_curve_and_widens_with_the_confidence(kind):
     y, options = (AMOUNTS, {}) if kind is ek.LorenzDisplay else (Y, BAD)
     wide, narrow = (

@@ -67,6 +67,7 @@ def test_curves_along_low_points():
     profit = draw(ek.ProfitDisplay, x_axis="score", **LOW)
     for display in (sweep, ks, profit):
         assert_array_equal(display.thresholds, [-np.inf, *np.unique(POINTS)])
+        assert "score ≤ t selects “bad”" in display.ax_.get_xlabel()
     for cut in (565, 601, 679):
         recall = (cut >= POINTS)[Y == "bad"].mean()
         earned = ek.profit_score(Y == "bad", cut >= POINTS, **PRICES)
@@ -102,7 +103,7 @@ def test_grades_name_the_axis_in_their_own_order():
     assert [tick.get_text() for tick in graded.ax_.get_xticklabels()] == NAMES
     assert_allclose(graded.line_[0].get_xydata(), coded.line_[0].get_xydata())
     assert graded.ks_threshold == NAMES[int(coded.ks_threshold)]
-    assert f"at grade {graded.ks_threshold}" in text_of(graded)
+    assert f"at grade ≥ {graded.ks_threshold}" in text_of(graded)
 
 
 @pytest.mark.parametrize("positive_scores", ["high", "low"])
