@@ -8,7 +8,7 @@ import numpy as np
 
 from sk_evalkit._statistics.base import BLOCK_SIZE, blocks
 from sk_evalkit._statistics.ranking import Ranking
-from sk_evalkit._statistics.sorting import group_bounds
+from sk_evalkit._statistics.sorting import group_bounds, sort_keys
 from sk_evalkit._typing import Bools, Floats, Ints
 
 # A key tells scores apart by their 52 bits of fraction and the 32 highest powers of two.
@@ -90,7 +90,7 @@ def _sort(scores: Floats, codes: Ints, n_segments: int) -> tuple[Ints, Bools]:
             depth |= codes[rows] << (_SCORE_BITS - dropped)
             depth <<= row_bits
             keys[rows] |= depth
-    keys.sort()
+    sort_keys(keys)
     is_last = np.ones(n_rows, dtype=bool)
     for rows in blocks(n_rows - 1):
         np.greater_equal(keys[1:][rows] ^ keys[:-1][rows], 1 << row_bits, out=is_last[:-1][rows])

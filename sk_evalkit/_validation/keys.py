@@ -41,6 +41,7 @@ class Level:
         """List this column's value for each key."""
         import pandas as pd
 
+        values: pd.Index[Any]
         values = pd.Index(self.values, name=self.name, tupleize_cols=False).infer_objects()
         is_missing = self.places == len(values)
         if not is_missing.any():
@@ -48,7 +49,8 @@ class Level:
         if values.dtype.kind in "biu":  # as floats, large ids would lose digits
             values = pd.Index(pd.array(values.to_numpy()), name=self.name)
         filled = values.array.take(np.where(is_missing, -1, self.places), allow_fill=True)
-        return pd.Index(filled, name=self.name, tupleize_cols=False)
+        values = pd.Index(filled, name=self.name, tupleize_cols=False)
+        return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -276,18 +278,18 @@ def _order(found: list[Any], name: str) -> Ints:
 def _read_polars(column: Any, name: str) -> tuple[Any, Array]:
     """Read a polars column without pyarrow, and without a Python object for each row."""
     import pandas as pd
+    import polars as pl
 
     dtype = column.dtype
-    kind = dtype.base_type().__name__
-    if kind == "Enum":
-        categories = dtype.categories.to_list()
-        codes = column.to_physical().cast(int).fill_null(-1).to_numpy()
-        return pd.Categorical(categories, categories, ordered=True), codes
-    if kind in ("String", "Categorical") or (dtype.is_integer() and column.has_nulls()):
-        column = column.cast(str) if kind == "Categorical" else column
-        found = column.unique().drop_nulls().sort()
-        codes = column.replace_strict(found, np.arange(len(found)), default=-1, return_dtype=int)
-        return found.to_numpy(), codes.to_numpy()
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        if dtype != pl.Enum:
+            column = column.cast(pl.Enum(column.unique().drop_nulls().cast(pl.String).sort()))
+        names = column.dtype.categories.to_numpy()
+        codes = column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+        return pd.Categorical(names, names, ordered=True) if dtype == pl.Enum else names, codes
+    if dtype.is_integer() and column.has_nulls():  # as floats, large ids would lose digits
+        whole = pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
+        return _read(whole, name)
     if dtype.is_nested():
         return _read(column.to_list(), name)
     values, codes = _read(column.to_numpy(), name)

@@ -223,7 +223,7 @@ def _contributions(metrics: list[Metric], statistic: Additive) -> Any:
 def _with_segments(statistic: Additive, table: Any, codes: Ints, sizes: Ints) -> Additive:
     """Add up the rows' contributions by segment, and make the segments a statistic's batch."""
     totals = one_hot(codes, len(sizes), None).T @ table
-    batch: Any = statistic.with_totals((totals.toarray() if issparse(totals) else totals).T)
+    batch = statistic.with_totals((totals.toarray() if issparse(totals) else totals).T)
     if isinstance(batch, RowSums):
         vars(batch)["n_rows"] = sizes
     return batch

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from sk_evalkit._parallel import run_tasks
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Floats, Value
-from sk_evalkit.inference.intervals import intervals
+from sk_evalkit.inference.intervals import Interval, intervals
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.metrics._by_segment import Split
 
@@ -23,27 +24,13 @@ TEST_CONFIDENCE = 0.95
 
 def bounds_of(metrics: Sequence[Metric], resampling: Resampling, rows: Predictions) -> Floats:
     """Give shape (2, metrics): each one's lower and upper bound, or NaN on too few rows."""
-    from sk_evalkit.inference.study import Study, TooLittleData
-
-    out = []
-    for m in metrics:
-        m = m.complete(rows)
-        a, b, _ = rows.arguments(rows.first_of(m.outputs), m.column_label(rows.classes))
-        try:
-            (one,) = intervals(
-                Study(
-                    [m.but(options={**m.options, **m.per_row_options(rows)})],
-                    a,
-                    {"y": getattr(b, "values", b)},
-                    rows.weights,
-                    rows.groups,
-                ),
-                resampling,
-            )
-            out.append((one.low, one.high))
-        except TooLittleData:
-            out.append((np.nan, np.nan))
-    return np.array(out).T
+    # What is wrong with the data has been said once, of all rows.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        found = intervals(metrics, rows, resampling)
+    pairs = [(one.low, one.high) if isinstance(one, Interval) else (np.nan,) * 2 for one in found]
+    bounds = np.array(pairs).T
+    # An interval of no width shows that the rows are too few, not that the value is certain.
+    return np.where(bounds[0] < bounds[1], bounds, np.nan)
 
 
 def bounds_by_segment(
@@ -79,15 +66,13 @@ def unpaired_p_value(
         np.hypot(first - low, other_high - second),
         np.hypot(high - first, second - other_low),
     )
-    with np.errstate(divide="ignore", invalid="ignore"):
-        # Intervals of no width show that the rows are too few, not that a difference is certain.
-        reaches = np.where((reach == 0) & (first != second), np.nan, abs(first - second) / reach)
-    reaches = np.where((first == second) & (reach == 0), 0, reaches)
+    reaches = abs(first - second) / np.maximum(reach, 1e-150)
     return 2 * special.ndtr(reaches * special.ndtri((1 - TEST_CONFIDENCE) / 2))
 
 
-def holm(p_values: Floats, n_tests: int) -> Floats:
-    """Adjust the smallest p-values of `n_tests` for their number. NaN stays."""
+def holm(p_values: Floats) -> Floats:
+    """Adjust p-values for their number. A NaN is no test, and stays."""
+    n_tests = np.count_nonzero(~np.isnan(p_values))
     order, adjusted = p_values.argsort(), np.empty_like(p_values)
     adjusted[order] = np.maximum.accumulate(p_values[order] * (n_tests - np.arange(len(order))))
     return np.minimum(adjusted, 1)

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,7 @@ from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Array, Floats, Label, PositiveScores
 from sk_evalkit._validation.keys import Keys, as_segments
 from sk_evalkit._validation.options import POS_LABEL, POSITIVE_SCORES
+from sk_evalkit.inference.design import WeightKind
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.metrics._by_segment import Split
 from sk_evalkit.scoring.resolve import named_metrics
@@ -42,7 +43,7 @@ def metric_table(
     confidence: float | None = None,
     reference: Any = None,
     sample_weight: ArrayLike | None = None,
-    weight_kind: Literal["counts", "sampling"] | None = None,
+    weight_kind: WeightKind = None,
     groups: ArrayLike | None = None,
     pos_label: Label | None = None,
     labels: ArrayLike | None = None,
@@ -130,7 +131,7 @@ def metric_table(
     for metric in named.values():
         check_supervised(metric)
     level = TEST_CONFIDENCE if confidence is None else confidence
-    resampling = Resampling(level, n_resamples, random_state, n_jobs, progress)
+    resampling = Resampling(level, n_resamples, random_state, n_jobs, progress, weight_kind)
     predictions = read_for(
         list(named.values()),
         y_true,
@@ -165,6 +166,8 @@ def segment_table(
 
     split, metrics = Split(predictions, keys.codes), list(named.values())
     place = None if reference is None else _find(reference, keys, split)
+    if resampling is not None and (intervals or place is not None):
+        resampling = resampling.for_weights(predictions.weights)
     # Each kind of column has one line per metric.
     kinds: dict[str, Floats] = {}
     with no_undefined_warnings():
@@ -193,9 +196,10 @@ def segment_table(
 
 @contextmanager
 def no_undefined_warnings() -> Iterator[None]:
-    """Keep other libraries' functions from warning once for every thin segment."""
+    """Keep scikit-learn's functions from warning once for every thin segment."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UndefinedMetricWarning)
+        warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
         yield
 
 
@@ -241,7 +245,7 @@ def _against(
     p_values[:, place] = np.nan
     return {
         "_difference": values - values[:, [place]],
-        "_p_value": np.array([holm(line, np.count_nonzero(line >= 0)) for line in p_values]),
+        "_p_value": np.apply_along_axis(holm, 1, p_values),
     }
 
 

@@ -45,7 +45,7 @@ def worse_than_rest(
     if metric.best is None:
         return []
     split = Split(predictions, keys.codes)
-    testing = replace(resampling, confidence=TEST_CONFIDENCE)
+    testing = replace(resampling.for_weights(predictions.weights), confidence=TEST_CONFIDENCE)
     found = []
     with no_undefined_warnings():
         contest = _Contest(metric.complete(predictions), split, testing)
@@ -56,7 +56,7 @@ def worse_than_rest(
             if errors and p_value < 1 and value >= (metric.no_skill or 0):
                 p_value = max(p_value, errors.test(segment, 1 - resampling.confidence)[1])
             if p_value < 1 - resampling.confidence:
-                code, n_rows = split.present[segment], int(split.sizes[segment])
+                code, n_rows = int(split.present[segment]), int(split.sizes[segment])
                 facts = float(value), rest, p_value, metric.unit == "total"
                 found.append(WeakSpot(keys.index[code], keys.describe(code), n_rows, *facts))
             if len(found) == MAX_NAMED:

@@ -36,7 +36,7 @@ def on_own_rows(sample, rows, weights):
     options = {"sample_weight": None if weights is None else weights[rows]}
     if not len(y_true) or (metric.needs == "variety" and len(np.unique(y_true)) == 1):
         return np.nan
-    if sample.response != "values" and sample.second.ndim == 2:
+    if sample.second.ndim > y_true.ndim:
         options["labels"] = np.unique(sample.first)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UndefinedMetricWarning)
