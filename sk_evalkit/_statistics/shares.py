@@ -96,10 +96,7 @@ def _weigh_numbers(
     floats = [column.dtype for column in columns if column.dtype.kind == "f"]
     coarser = min([*floats, np.dtype(np.float64)], key=lambda dtype: dtype.itemsize)
     parts = [_sort(column, one, coarser) for column, one in zip(columns, samples, strict=True)]
-    if edges is None:
-        cut_offs = _cuts_between(*parts[0][:2], n_bins, coarser)
-    else:
-        cut_offs = as_edges(edges)
+    cut_offs = _cuts_between(*parts[0][:2], n_bins, coarser) if edges is None else as_edges(edges)
     rounded = _rounded(cut_offs, coarser)
     weights = [
         [*np.diff(below[[0, *scores.searchsorted(rounded), -1]]), missing]

@@ -23,13 +23,21 @@ def declares_categories(values: Any) -> bool:
     return hasattr(dtype, "ordered") or type(dtype).__name__ in ("Categorical", "Enum")
 
 
-def holds_amounts(y_true: Any, sample_weight: Any) -> bool:
-    """Tell numbers that cannot be two classes: they have fractions, or over two values."""
+def holds_numbers(y_true: Any) -> bool:
+    """Tell numbers from text, booleans and categories, by the type or else the first row."""
     dtype = getattr(y_true, "dtype", None)
     if declares_categories(y_true) or getattr(dtype, "kind", "") == "b":
         return False
-    first = as_array(y_true[:1] if isinstance(y_true, list) else y_true, "y_true").flat[0]
-    if isinstance(first, (str, bytes)) or not hasattr(first, "__float__"):
+    # Converting a whole column of text would be slow.
+    is_long = isinstance(y_true, list) or getattr(y_true, "shape", ())[:1] > (1,)
+    start = getattr(y_true, "iloc", y_true)[:1] if is_long else y_true
+    first = as_array(start, "y_true").flat[0]
+    return not isinstance(first, (str, bytes, bool)) and hasattr(first, "__float__")
+
+
+def holds_amounts(y_true: Any, sample_weight: Any) -> bool:
+    """Tell numbers that cannot be two classes: they have fractions, or over two values."""
+    if not holds_numbers(y_true):
         return False
     numbers = as_numbers(y_true, "y_true")
     if numbers.dtype.kind != "f" and 0 <= np.bitwise_or.reduce(numbers, axis=None) <= 1:
@@ -52,7 +60,9 @@ def numbers_with_gaps(values: Any, name: str) -> Array | None:
     # Text is told by its type where it has one, because converting it is slow.
     if "str" in str(dtype).lower():
         return None
-    array = as_array(values, name)
+    # Converted by NumPy, Arrow's nulls become NaN or None.
+    is_arrow = type(values).__module__.startswith("pyarrow")
+    array = as_array(np.asarray(values) if is_arrow else values, name)
     check_one_column(array, name)
     if array.dtype.kind in "iuf":
         return array

@@ -1,0 +1,1 @@
+"""Whether probabilities and predicted amounts are right, and whether they have drifted."""

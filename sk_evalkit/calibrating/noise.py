@@ -1,0 +1,105 @@
+"""How much the total of each bin varies by chance, judging by its rows or its groups."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sk_evalkit._typing import Floats, Ints
+from sk_evalkit._validation.keys import renumber
+from sk_evalkit.calibrating.outcomes import Bins
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The parts of the groups that lie in each bin."""
+
+    bins: Ints
+    groups: Ints
+    errors: Floats
+    effective_count: Floats
+    """For each bin, the number of equal groups that would tell as much."""
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """The errors that remain in each bin once its mean error is taken out."""
+
+    bins: Bins
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """Each row's error, before weighting."""
+        bins = self.bins
+        residuals = bins.rows.observed - bins.rows.predicted
+        residuals -= bins.for_rows(bins.observed - bins.expected)
+        return residuals
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The error of each group in each bin."""
+        bins, groups, weights = self.bins, self.bins.rows.groups, self.bins.rows.weights
+        assert groups is not None
+        n_groups = groups.max() + 1
+        pairs = bins.for_rows(np.arange(len(bins)) * n_groups) + groups
+        present, cell_of_row = renumber(pairs, len(bins) * n_groups)
+        bin_of_cell, group_of_cell = np.divmod(present, n_groups)
+        shares = np.bincount(cell_of_row, weights) / bins.weight[bin_of_cell]
+        count = 1 / np.bincount(bin_of_cell, shares**2)
+        errors = np.bincount(cell_of_row, self.residuals * (1 if weights is None else weights))
+        # A large group draws its bin's mean to itself, so it is measured against the others.
+        errors *= (1 - 1 / count)[bin_of_cell] / np.maximum(1 - shares, 1e-12)
+        return Cells(bin_of_cell, group_of_cell, errors, count)
+
+    @cached_property
+    def row_count(self) -> Floats:
+        """The number of unweighted rows that would tell as much as each bin's."""
+        return self.bins.weight**2 / self.bins.square_weight
+
+    @property
+    def freedom(self) -> Floats:
+        """The degrees of freedom of each bin's variance."""
+        count = self.row_count if self.bins.rows.groups is None else self.cells.effective_count
+        return count - 1
+
+    def row_variance(self) -> Floats:
+        """Return the variance of each bin's total, if its rows were independent."""
+        return self.bins.total(self.residuals**2, self.bins.rows.square_weights)
+
+    def moments(self) -> tuple[Floats, Floats, Floats]:
+        """Sum the sizes, squares and cubes of the errors of each bin's rows or groups."""
+        rows = self.bins.rows
+        if rows.groups is not None:
+            places, errors = self.cells.bins, self.cells.errors
+            terms = np.abs(errors), errors**2, errors**2 * errors
+            size, square, cube = (np.bincount(places, term) for term in terms)
+        else:
+            errors, copies = self.residuals, rows.weights
+            if copies is not None and not rows.weights_are_counts:
+                errors, copies = errors * copies, None
+            powers = np.abs(errors)
+            size = self.bins.total(powers, copies)
+            square = self.bins.total(np.square(powers, out=powers), copies)
+            cube = self.bins.total(np.multiply(powers, errors, out=powers), copies)
+        # Errors around their own mean are too small.
+        return size, square * (1 + 1 / np.maximum(self.freedom, 1)), cube
+
+    def correlations(self) -> Floats:
+        """Return the matrix of correlations between the bins' totals, which groups can link."""
+        if self.bins.rows.groups is None:
+            return np.eye(len(self.bins))
+        cells = self.cells
+        deviations = np.sqrt(np.bincount(cells.bins, cells.errors**2))[cells.bins]
+        table = csr_array((ratio(cells.errors, deviations, 0), (cells.bins, cells.groups)))
+        correlations: Floats = (table @ table.T).toarray()
+        np.fill_diagonal(correlations, 1)
+        return correlations
+
+
+def ratio(top: Floats | float, bottom: Floats | float, otherwise: Floats | float) -> Floats:
+    """Divide where the divisor is above 0."""
+    is_defined = np.greater(bottom, 0)
+    return np.where(is_defined, top / np.where(is_defined, bottom, 1), otherwise)

@@ -1,0 +1,139 @@
+"""Outcomes beside their predictions, and runs of such rows that form bins."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sk_evalkit._statistics.base import dot
+from sk_evalkit._statistics.sorting import (
+    SortedFlags,
+    SortedScores,
+    ends_of_runs,
+    even_cuts,
+    group_bounds,
+    running_total,
+)
+from sk_evalkit._typing import Array, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """What happened in each row that counts, as 0 or 1 or an amount, and its predicted mean."""
+
+    observed: Floats
+    predicted: Floats
+    are_events: bool
+    weights: Floats | None = None
+    weights_are_counts: bool = False
+    groups: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.observed)
+
+    def take(self, rows: Array) -> Outcomes:
+        """Keep some rows, in the order given."""
+        return replace(
+            self,
+            observed=self.observed.take(rows),
+            predicted=self.predicted.take(rows),
+            weights=None if self.weights is None else self.weights.take(rows),
+            groups=None if self.groups is None else self.groups.take(rows),
+        )
+
+    @cached_property
+    def square_weights(self) -> Floats | None:
+        """What each row's squared error counts for in the variance of a total."""
+        return self.weights if self.weights is None or self.weights_are_counts else self.weights**2
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """Rows that are laid out bin after bin. No bin is empty."""
+
+    rows: Outcomes
+    bounds: Ints
+    """The number of rows in the first 0, 1, ... bins."""
+
+    @classmethod
+    def whole(cls, rows: Outcomes) -> Bins:
+        """Put all rows into one bin."""
+        return cls(rows, np.array([0, len(rows)]))
+
+    @classmethod
+    def of_ties(cls, rows: Outcomes, rising: Array) -> Bins:
+        """Give a bin to each value of a column by which the rows are sorted."""
+        return cls(rows, group_bounds(ends_of_runs(rising)))
+
+    @classmethod
+    def of_predictions(cls, rows: Outcomes) -> Bins:
+        """Sort the rows, and give a bin to each distinct prediction from the lowest up."""
+        # The fast sorts go from high to low, so they get the negated predictions.
+        if rows.are_events and rows.weights is None and rows.groups is None:
+            flagged = SortedFlags(-rows.predicted, rows.observed > 0, (-1, 0))
+            predicted = 0.0 - flagged.scores_at(np.arange(len(rows)))
+            rows = replace(rows, observed=flagged.flags.astype(np.float64), predicted=predicted)
+            return cls(rows, group_bounds(flagged.is_last))
+        by_score = SortedScores(-rows.predicted)
+        return cls(rows.take(by_score.order), group_bounds(by_score.is_last))
+
+    def merged_evenly(self, n_bins: int) -> Bins:
+        """Join neighbours into bins of as equal a weight as they allow."""
+        weights = self.rows.weights
+        below = self.bounds.astype(np.float64) if weights is None else running_total(self.weight)
+        return Bins(self.rows, self.bounds[[0, *even_cuts(below, n_bins), -1]])
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def total(self, values: Array, weights: Floats | None = None) -> Floats:
+        """Add up a column in each bin."""
+        if weights is not None and len(self) == 1:
+            return np.array([dot(values, weights)])
+        terms = values if weights is None else values * weights
+        return np.asarray(np.add.reduceat(terms, self.bounds[:-1], dtype=np.float64))
+
+    def mean(self, values: Array) -> Floats:
+        """Take the weighted mean of a column in each bin."""
+        if len(self) == len(values):  # predictions without ties
+            return values
+        return self.total(values, self.rows.weights) / self.weight
+
+    def ends(self, values: Array) -> tuple[Array, Array]:
+        """Return a column's first and last value in each bin."""
+        return values[self.bounds[:-1]], values[self.bounds[1:] - 1]
+
+    def for_rows(self, values: Array) -> Array:
+        """Give each row the value of its bin."""
+        return values.repeat(self.sizes)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of rows in each bin."""
+        return np.diff(self.bounds)
+
+    @cached_property
+    def weight(self) -> Floats:
+        """The weight of each bin."""
+        weights = self.rows.weights
+        if weights is None:
+            return np.subtract(self.bounds[1:], self.bounds[:-1], dtype=np.float64)
+        return weights if len(self) == len(weights) else self.total(weights)
+
+    @cached_property
+    def square_weight(self) -> Floats:
+        """The variance of each bin's total, if that of every outcome were 1."""
+        squares = self.rows.square_weights
+        return self.weight if squares is None else self.total(squares)
+
+    @cached_property
+    def observed(self) -> Floats:
+        """The mean outcome in each bin."""
+        return self.mean(self.rows.observed)
+
+    @cached_property
+    def expected(self) -> Floats:
+        """The mean prediction in each bin."""
+        return self.mean(self.rows.predicted)

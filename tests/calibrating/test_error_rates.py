@@ -1,0 +1,63 @@
+"""Small seeded simulations. tests/benchmarks/calibration_coverage.py runs larger ones."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, logit
+
+from sk_evalkit.calibrating.limits import EXACT, limits_of
+from sk_evalkit.calibrating.outcomes import Bins, Outcomes
+from sk_evalkit.calibrating.overall import limits_of_total, overall_p_value
+from tests.calibrating.samples import SCENARIOS
+
+
+def run(name, n_runs, distort=lambda mean: mean):
+    """Return how often the two tests reject, and how often a bin's interval misses."""
+    rng, results = np.random.default_rng(0), []
+    for _ in range(n_runs):
+        y, mean, weights, kind, groups = SCENARIOS[name](rng)
+        rows = Outcomes(1.0 * y, distort(mean), y.dtype == bool, weights, kind == "counts", groups)
+        rows = rows if weights is None else rows.take(np.flatnonzero(weights))
+        total = limits_of_total(rows)
+        tenths = limits_of(Bins.of_predictions(rows).merged_evenly(10))
+        (low, high), expected = tenths.interval(0.025), tenths.bins.expected
+        missed = (expected < low) | (expected > high)
+        assert (missed == (tenths.p_values() < 0.05)).all()
+        p_values = overall_p_value(total, tenths), total.p_values(EXACT)[0]
+        results.append([*np.less(p_values, 0.05), missed.mean()])
+    return np.mean(results, axis=0)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "30 events in 3,000 rows",
+        "two grades",
+        "five grades as counts",
+        "log-normal sampling weights",
+        "one negative in 20 kept",
+        "20 groups",
+        "overdispersed claims, exposure",
+        "200 log-normal claims, exposure",
+    ],
+)
+def test_calibrated_predictions_pass(name):
+    overall, total, missed = run(name, 200)
+    assert overall <= 0.075
+    assert 0.005 <= total <= 0.075
+    assert 0.025 <= missed <= 0.075
+
+
+@pytest.mark.parametrize(
+    ("name", "distort"),
+    [
+        ("balanced, 2,000 rows", lambda p: expit(logit(p) + 0.2)),
+        ("balanced, 2,000 rows", lambda p: expit(1.25 * logit(p))),
+        ("balanced, 2,000 rows", lambda p: p + 0.07 * np.sin(4 * np.pi * p)),
+        ("balanced, 200 rows", np.round),
+        ("30 events in 3,000 rows", lambda p: p / 2.5),
+        ("120 gamma claims, exposure", lambda mean: 0.6 * mean),
+        ("gamma amounts, 300 rows", lambda mean: mean**0.6),
+    ],
+)
+def test_wrong_predictions_fail(name, distort):
+    assert run(name, 30, distort)[0] >= 0.75
