@@ -28,16 +28,34 @@ PARAMETERS = {
         "other, as scikit-learn does.",
     ),
     "metric": Parameter(
-        "the name of a SciPy or scikit-learn distance, 'precomputed' or a callable",
+        "the name of a SciPy or scikit-learn distance, 'path', 'precomputed' or a callable",
         "The distance between two rows, which must be symmetric. With 'precomputed', X is the "
-        "square matrix of distances.",
+        "square matrix of distances. Only the silhouette takes 'path', and DBCV takes neither.",
         lambda value: callable(value) or (isinstance(value, str) and value in NAMES),
     ),
     "metric_params": Parameter(
         "dict",
         "The distance's parameters, such as {'p': 3} for 'minkowski'. Those of 'seuclidean' and "
-        "'mahalanobis' are estimated from all of X unless given.",
+        "'mahalanobis' are estimated from all of X unless given. 'path' takes the distance of its "
+        "steps, as in {'metric': 'cosine'}.",
         lambda value: isinstance(value, Mapping) and all(isinstance(key, str) for key in value),
+    ),
+    "min_cluster_size": Parameter(
+        "'auto', int >= 1 or None",
+        "For scorers and reports: a clustering with fewer than two clusters of this many rows is "
+        "judged as one cluster. 'auto' asks for over a fifth of the mean size, and over a "
+        "twentieth of the largest.",
+        lambda value: (
+            value is None
+            or (isinstance(value, str) and value == "auto")
+            or whole_number(1, "").accepts(value)
+        ),
+    ),
+    "space": Parameter(
+        "str",
+        "Where in a pipeline to measure: 'input', or after the step of this name. By default after "
+        "scaling and encoding, but before a step that projects to fewer dimensions.",
+        lambda value: isinstance(value, str),
     ),
     "kwds": Parameter("dict", "More `metric_params`, as scikit-learn takes them."),
     "separation": choice(

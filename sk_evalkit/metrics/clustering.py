@@ -3,65 +3,53 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from sk_evalkit._registry import Family, compute
+from sk_evalkit._registry import compute
 from sk_evalkit._statistics.clusters.distances import BOOLEAN, Distance
-from sk_evalkit._statistics.clusters.means import mean_distances, mean_distances_of
 from sk_evalkit._statistics.clusters.silhouettes import draw_sample, widths
 from sk_evalkit._statistics.partition import Diameter, Noise, Partition, Separation
 from sk_evalkit._typing import Floats, Ints
 from sk_evalkit._undefined import Undefined
-from sk_evalkit.metrics._cluster_parameters import PARAMETERS as PARAMETERS
+from sk_evalkit.metrics._cluster_family import (
+    CLUSTERING,
+    JUDGING,
+    ZERO_DIAMETER,
+    give_up,
+    refuse_distance,
+    require_a_cluster,
+    require_clusters_to_compare,
+)
+from sk_evalkit.metrics._cluster_parameters import PARAMETERS
 
 Seed = int | np.random.RandomState | None
 
-CLUSTERING = Family("clustering", Partition, PARAMETERS)
-
-ZERO_DIAMETER = "every cluster has zero diameter"
-
-
-def _give_up(partition: Partition, cause: str) -> NoReturn:
-    """Blame the model, unless no model could have done better."""
-    if partition.is_constant:
-        raise Undefined("all rows of X are equal", "data")
-    raise Undefined(cause, "model")
-
-
-def _require_a_cluster(partition: Partition) -> None:
-    if partition.n_clusters == 0:
-        _give_up(partition, "every row is noise")
-
-
-def _require_clusters_to_compare(partition: Partition) -> None:
-    _require_a_cluster(partition)
-    if partition.n_clusters == 1:
-        _give_up(partition, "there is only one cluster")
-    if partition.n_clusters == partition.count:
-        _give_up(partition, "every row is its own cluster")
-
 
 def _dunn(partition: Partition, separation: Separation, diameter: Diameter) -> float:
-    _require_clusters_to_compare(partition)
+    require_clusters_to_compare(partition)
     widest = partition.diameter(diameter)
     if widest == 0:
-        _give_up(partition, ZERO_DIAMETER)
+        give_up(partition, ZERO_DIAMETER)
     dunn, kept = partition.separation(separation) / widest, partition.kept_share
     return kept * dunn / (1 + (1 - kept) * dunn)
 
 
 def _check_dunn(separation: Separation, diameter: Diameter, metric: Distance, **_: Any) -> None:
+    refuse_distance(metric, "path")
     if metric in ("precomputed", *BOOLEAN) and "centroid" in (separation, diameter):
         raise ValueError(
             f"A 'centroid' separation or diameter needs coordinates, which metric={metric!r} lacks."
         )
 
 
-@CLUSTERING.metric("dunn", "Dunn index", _dunn, range=(0, np.inf), no_skill=0, check=_check_dunn)
+@CLUSTERING.metric(
+    "dunn", "Dunn index", _dunn,
+    range=(0, np.inf), no_skill=0, check=_check_dunn, unit="index", judging=JUDGING,
+)  # fmt: skip
 def dunn_score(
     X: ArrayLike,
     labels: ArrayLike,
@@ -96,28 +84,37 @@ def dunn_score(
     return compute(dunn_score, **locals())
 
 
-def _widths(partition: Partition, rows: Ints | None = None) -> Floats:
-    """Return the silhouettes of some rows of the layout, by default all."""
-    layout = partition.layout
-    if rows is None:
-        own, nearest = mean_distances(partition.space, layout)
-    else:
-        own, nearest = mean_distances_of(partition.space, layout, rows)
+def _widths(partition: Partition, rows: Ints | slice) -> Floats:
+    """Return the silhouettes of some rows of the layout."""
+    own, nearest = partition.mean_distances(rows)
     if not nearest.any() and partition.is_constant:
-        _give_up(partition, ZERO_DIAMETER)
-    return widths(own, nearest, layout.peer_shares if rows is None else layout.peer_shares[rows])
+        give_up(partition, ZERO_DIAMETER)
+    return widths(own, nearest, partition.layout.peer_shares[rows])
+
+
+def _check_steps(metric: Distance, metric_params: Mapping[str, Any] | None, **_: Any) -> None:
+    """Check the distance by which the steps of a path are measured."""
+    if metric == "path":
+        step = (metric_params or {}).get("metric", "euclidean")
+        PARAMETERS["metric"].check("metric_params['metric']", step)
+        if step == "path":
+            raise ValueError("metric_params['metric'] measures a path's steps, so is not 'path'.")
 
 
 def _silhouette(partition: Partition, sample_size: int | None, random_state: Seed) -> float:
-    _require_clusters_to_compare(partition)
-    rows, weights = None, partition.layout.weights
+    require_clusters_to_compare(partition)
+    rows: Ints | slice = slice(None)
+    weights = partition.layout.weights
     if sample_size is not None and sample_size < len(weights):
         rows, weights = draw_sample(partition.layout, sample_size, check_random_state(random_state))
     mean = float((_widths(partition, rows) * weights).sum() / weights.sum())
     return min(mean, mean * partition.kept_share)
 
 
-@CLUSTERING.metric("silhouette", "Silhouette", _silhouette, range=(-1, 1), no_skill=0)
+@CLUSTERING.metric(
+    "silhouette", "Silhouette", _silhouette,
+    range=(-1, 1), no_skill=0, check=_check_steps, unit="index", judging=JUDGING,
+)  # fmt: skip
 def silhouette_score(
     X: ArrayLike,
     labels: ArrayLike,
@@ -136,6 +133,9 @@ def silhouette_score(
     its cluster and b its mean distance to the rows of the nearest other cluster. It is 0 for a
     row alone in its cluster. Penalized noise multiplies a positive mean by the share clustered.
 
+    With ``metric="path"``, the distance of two rows is the longest step on the best path from one
+    to the other through the rows of X. Rings, moons and other shapes then count as clusters.
+
     Returns
     -------
     float
@@ -148,6 +148,8 @@ def silhouette_score(
     0.8997...
     >>> ek.silhouette_score([0, 1, 10, 11, -50, 60], [0, 0, 1, 1, -1, -1])
     0.5998...
+    >>> ek.silhouette_score([0, 1, 2, 3, 7, 8], [0, 0, 0, 0, 1, 1], metric="path")
+    0.75
     """
     metric_params = {**(metric_params or {}), **kwds} if kwds else metric_params
     del kwds
@@ -157,8 +159,8 @@ def silhouette_score(
 def _silhouette_samples(partition: Partition) -> Floats:
     values = np.full(partition.X.shape[0], np.nan)
     try:
-        _require_clusters_to_compare(partition)
-        values[partition.sorted_rows] = _widths(partition)
+        require_clusters_to_compare(partition)
+        values[partition.sorted_rows] = _widths(partition, slice(None))
     except Undefined as undefined:
         undefined.value = values
         raise
@@ -167,8 +169,9 @@ def _silhouette_samples(partition: Partition) -> Floats:
 
 
 @CLUSTERING.metric(
-    "silhouette_samples", "Silhouette", _silhouette_samples, range=(-1, 1), scorer=False
-)
+    "silhouette_samples", "Silhouette", _silhouette_samples,
+    range=(-1, 1), check=_check_steps, scorer=False,
+)  # fmt: skip
 def silhouette_samples(
     X: ArrayLike,
     labels: ArrayLike,
@@ -199,16 +202,16 @@ def silhouette_samples(
 
 
 def _calinski_harabasz(partition: Partition) -> float:
-    _require_clusters_to_compare(partition)
+    require_clusters_to_compare(partition)
     if partition.unexplained == 0:
-        _give_up(partition, ZERO_DIAMETER)
+        give_up(partition, ZERO_DIAMETER)
     n, k = partition.count + partition.penalized_count, partition.n_clusters
     return partition.explained / partition.unexplained * (n - k) / (k - 1)
 
 
 @CLUSTERING.metric(
     "calinski_harabasz", "Calinski-Harabasz index", _calinski_harabasz,
-    range=(0, np.inf), no_skill=1,
+    range=(0, np.inf), no_skill=1, judging=JUDGING,
 )  # fmt: skip
 def calinski_harabasz_score(
     X: ArrayLike,
@@ -237,18 +240,18 @@ def calinski_harabasz_score(
 
 
 def _davies_bouldin(partition: Partition) -> float:
-    _require_clusters_to_compare(partition)
+    require_clusters_to_compare(partition)
     if not partition.mean_radii.any():
-        _give_up(partition, ZERO_DIAMETER)
+        give_up(partition, ZERO_DIAMETER)
     index, kept = float(partition.worst_overlaps().mean()), partition.kept_share
     if not np.isfinite(index):
-        _give_up(partition, "two clusters have the same centroid")
+        give_up(partition, "two clusters have the same centroid")
     return (index + (1 - kept)) / kept
 
 
 @CLUSTERING.metric(
     "davies_bouldin", "Davies-Bouldin index", _davies_bouldin,
-    range=(0, np.inf), best="low", no_skill=1,
+    range=(0, np.inf), best="low", no_skill=1, unit="index", judging=JUDGING,
 )  # fmt: skip
 def davies_bouldin_score(
     X: ArrayLike,
@@ -279,11 +282,13 @@ def davies_bouldin_score(
 
 
 def _inertia(partition: Partition) -> float:
-    _require_a_cluster(partition)
+    require_a_cluster(partition)
     return partition.unexplained
 
 
-@CLUSTERING.metric("inertia", "Inertia", _inertia, range=(0, np.inf), best="low", no_skill=0)
+@CLUSTERING.metric(
+    "inertia", "Inertia", _inertia, range=(0, np.inf), best="low", no_skill=0, unit="total"
+)
 def inertia(
     X: ArrayLike,
     labels: ArrayLike,
@@ -311,15 +316,17 @@ def inertia(
 
 
 def _cluster_r2(partition: Partition) -> float:
-    _require_a_cluster(partition)
+    require_a_cluster(partition)
     explained = partition.explained
     total = explained + partition.unexplained
     if total == 0:
-        _give_up(partition, "all clustered rows are equal")
+        give_up(partition, "all clustered rows are equal")
     return explained / total
 
 
-@CLUSTERING.metric("cluster_r2", "Variance explained", _cluster_r2, range=(0, 1), no_skill=0)
+@CLUSTERING.metric(
+    "cluster_r2", "Variance explained", _cluster_r2, range=(0, 1), no_skill=0, unit="share"
+)
 def cluster_r2_score(
     X: ArrayLike,
     labels: ArrayLike,

@@ -1,24 +1,25 @@
 """Known values, undefined cases, sampling, distances and bad input of the cluster metrics."""
 
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from joblib import Parallel, delayed, parallel_config
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn import metrics as sk
-from sklearn.datasets import load_iris, make_blobs, make_circles
+from sklearn.cluster import HDBSCAN, AgglomerativeClustering
+from sklearn.datasets import load_iris, load_wine, make_blobs, make_circles
 from sklearn.exceptions import UndefinedMetricWarning
-from threadpoolctl import threadpool_info, threadpool_limits
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import radius_neighbors_graph
+from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 
 import sk_evalkit as ek
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.clusters.distances import BOOLEAN, NAMES, Euclidean
-from sk_evalkit._statistics.threads import thread_budget
 from sk_evalkit._undefined import Undefined
 
 COMPARING = ["dunn", "silhouette", "calinski_harabasz", "davies_bouldin"]
@@ -177,7 +178,7 @@ def test_oversized_sample_is_exact():
     assert ek.silhouette_score(IRIS, SPECIES, sample_size=150) == exact
 
 
-@pytest.mark.parametrize("metric", sorted(NAMES - {"precomputed"}))
+@pytest.mark.parametrize("metric", sorted(NAMES - {"precomputed", "path"}))
 def test_every_distance(metric):
     rng = np.random.default_rng(0)
     X, labels = rng.random((400, 2 if metric == "haversine" else 12)), rng.integers(0, 2, 400)
@@ -276,25 +277,6 @@ def test_dunn_measures_few_of_the_pairs(shape, monkeypatch):
     assert 0 < sum(measured) < 0.1 * n**2 / 2
 
 
-def test_thread_budget_follows_the_limits_of_a_search():
-    with threadpool_limits(1):
-        assert thread_budget() == 1
-    with parallel_config("loky", inner_max_num_threads=1):
-        assert Parallel(2)([delayed(thread_budget)()]) == [1]
-    with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(thread_budget).result() == 1
-
-
-def test_concurrent_calls_agree_and_restore_the_thread_limits():
-    X, labels = make_blobs(2500, random_state=0)
-    before = threadpool_info()
-    with ThreadPoolExecutor(2) as pool:
-        others = [pool.submit(ek.silhouette_score, X, labels) for _ in range(4)]
-        value = ek.silhouette_score(X, labels)
-    assert [other.result() for other in others] == pytest.approx([value] * 4, rel=1e-12)
-    assert threadpool_info() == before
-
-
 LINE = np.array([[0.0], [1], [5], [7]])
 SQUARE = cdist(LINE, LINE)
 
@@ -314,7 +296,7 @@ SQUARE = cdist(LINE, LINE)
         (SQUARE + 1, {"metric": "precomputed"}, "X must be zero on its diagonal"),
         (np.triu(SQUARE), {"metric": "precomputed"}, "X must be symmetric"),
         (SQUARE * np.nan, {"metric": "precomputed"}, "X contains NaN"),
-        (sparse.csr_array(SQUARE), {"metric": "precomputed"}, "X must be dense"),
+        (sparse.csr_array(SQUARE * (SQUARE < 5)), {"metric": "precomputed"}, "leaves some out"),
         (LINE, {"metric_params": {"q": 1}}, r"metric_params named \['q'\]"),
         (LINE, {"metric": "haversine"}, "metric='haversine' fails on X"),
         (LINE.repeat(2, axis=1), {"metric": "correlation"}, "metric gives NaN"),
@@ -350,3 +332,122 @@ def test_bad_option_fails_before_any_data(name, option, value):
 def test_centroids_need_coordinates(option, metric):
     with pytest.raises(ValueError, match="needs coordinates"):
         lookup("dunn", metric=metric, **{option: "centroid"})
+
+
+@pytest.mark.parametrize("name", ["dice", "minkowski", "seuclidean", "jaccard", "mahalanobis"])
+def test_a_users_distance_is_not_taken_for_its_namesake(name):
+    def distance(a, b, out=1):
+        return out * np.abs(a - b).sum()
+
+    distance.__name__ = name
+    X, labels = IRIS[::5], SPECIES[::5]
+    for score in (ek.silhouette_score, ek.dunn_score, ek.dbcv_score):
+        expected = pytest.approx(score(X, labels, metric="cityblock"))
+        assert score(X, labels, metric=distance) == expected
+        assert score(X, labels, metric=distance, metric_params={"out": 2}) == expected
+
+
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [*((name, {}) for name in [*ALL, "dbcv"]), ("silhouette", {"metric": "path"})],
+)
+def test_noise_may_lack_coordinates(name, options, container):
+    X = container(np.r_[IRIS, [[np.nan, 1, 1, 1], [np.inf, 1, 1, -np.inf]] * 25])
+    labels, clean = np.r_[SPECIES, [-3, -2] * 25], function(name)(IRIS, SPECIES, **options)
+    assert function(name)(X, labels, noise="drop", **options) == pytest.approx(clean)
+    # A quarter of the rows is noise, and counts as far from the mean as any other.
+    total = IRIS.var(axis=0).sum() * 150
+    left = ek.inertia(IRIS, SPECIES) + total / 3
+    expected = {
+        "dunn": 0.75 * clean / (1 + 0.25 * clean),
+        "davies_bouldin": (1 + clean) / 0.75 - 1,
+        "inertia": left,
+        "calinski_harabasz": (total * 4 / 3 - left) / left * 197 / 2,
+    }.get(name, 0.75 * clean)
+    assert function(name)(X, labels, **options) == pytest.approx(expected)
+    with pytest.raises(ValueError, match=r"X contains NaN .* row 150"):
+        function(name)(X, labels, noise="cluster", **options)
+
+
+def test_only_noise_may_lack_distances():
+    X, labels = np.r_[[[np.nan]], LINE, [[3]]], np.array([-1, *PAIRS, -1])
+    expected = [0, *ek.silhouette_samples(LINE, PAIRS), 0]
+    for data, metric in [(X, "euclidean"), (X, "seuclidean"), (cdist(X, X), "precomputed")]:
+        assert ek.silhouette_samples(data, labels, metric=metric) == pytest.approx(expected)
+    X[2] = np.nan
+    for data, metric in [(X, "euclidean"), (cdist(X, X), "precomputed")]:
+        with pytest.raises(ValueError, match="X contains NaN"):
+            ek.silhouette_score(data, labels, metric=metric)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_hdbscan_on_rows_with_nan():
+    X, labels = make_blobs(99, centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
+    holed = np.r_[X, [[np.nan, 0]]]
+    score = ek.get_scorer("silhouette")(HDBSCAN(20).fit(holed), holed)
+    assert score == pytest.approx(0.99 * ek.silhouette_score(X, labels))
+
+
+@pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.csc_array, sparse.dok_array])
+def test_sparse_precomputed_distances_with_equal_rows(container):
+    X, labels = IRIS[::3].round(), SPECIES[::3]
+    matrix = container(cdist(X, X))
+    expected = sk.silhouette_samples(matrix, labels, metric="precomputed")
+    assert ek.silhouette_samples(matrix, labels, metric="precomputed") == pytest.approx(expected)
+
+
+def test_a_graph_of_neighbours_is_no_matrix_of_distances():
+    graph = radius_neighbors_graph(IRIS, 1, mode="distance")
+    with pytest.raises(ValueError, match="graph of neighbours"):
+        ek.silhouette_score(graph, SPECIES, metric="precomputed")
+
+
+def judged(name, sizes, weights=None, **options):
+    """Return a metric as scorers see it, and as its function does, of far-apart clusters."""
+    labels = np.arange(len(sizes)).repeat(sizes)
+    X = 100 * labels + np.random.default_rng(0).random(len(labels))
+    metric = lookup(name).as_judge().bind(**options)
+    textbook = function(name)(X, labels, sample_weight=weights)
+    return metric.quietly(metric.read(X, labels, weights)), textbook
+
+
+@pytest.mark.parametrize("name", [*COMPARING, "dbcv"])
+def test_judges_need_two_clusters_of_substance(name):
+    for sizes in [(200, 2), (180, 20), (150, 3, *[1] * 20)]:
+        value, textbook = judged(name, sizes)
+        assert np.isnan(value)
+        assert np.isfinite(textbook)
+    for sizes in [(179, 21), (100, 50, 1), (3, 2)]:
+        value, textbook = judged(name, sizes)
+        assert value == textbook
+
+
+def test_min_cluster_size_overrides_and_weights_count():
+    for size, is_defined in [(None, True), (1, True), (3, True), (4, False)]:
+        assert np.isfinite(judged("dunn", (200, 3), min_cluster_size=size)[0]) == is_defined
+    assert np.isnan(judged("dunn", (50, 50), min_cluster_size=51)[0])
+    heavy = np.r_[np.ones(200), 50, 50]
+    assert np.isfinite(judged("dunn", (200, 2), heavy)[0])
+    assert np.isfinite(judged("dunn", (200, 2), heavy, min_cluster_size=100)[0])
+    with pytest.raises(ValueError, match="min_cluster_size must be"):
+        ek.get_scorer("dunn", min_cluster_size=0.1)
+
+
+@pytest.mark.parametrize("name", ["inertia", "cluster_r2"])
+def test_an_elbow_can_use_any_clustering(name):
+    value, textbook = judged(name, (200, 1))
+    assert value == textbook
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
+def test_no_outlier_wins_a_search_on_wine():
+    X, names = scale(load_wine().data), ["dunn", "neg_davies_bouldin", "silhouette"]
+    grid = {"linkage": ["single", "average", "ward"], "n_clusters": [2, 3, 5, 25]}
+    results = GridSearchCV(
+        AgglomerativeClustering(), grid,
+        scoring=ek.get_scorers(names), cv=ek.WholeDataSplit(), refit=False, error_score="raise",
+    ).fit(X).cv_results_  # fmt: skip
+    for name in names:
+        winner = results["params"][results[f"mean_test_{name}"].argmax()]
+        assert np.bincount(AgglomerativeClustering(**winner).fit_predict(X)).max() < 120

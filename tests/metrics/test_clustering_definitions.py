@@ -13,7 +13,8 @@ from scipy.spatial.distance import cdist, pdist
 
 import sk_evalkit as ek
 from sk_evalkit._statistics import threads
-from sk_evalkit._statistics.clusters import layout, pruning, separation
+from sk_evalkit._statistics.clusters import layout, means, pruning, rivals, separation, spanning
+from sk_evalkit._statistics.partition import Partition
 
 SEPARATIONS = ["single", "complete", "average", "centroid"]
 DIAMETERS = ["complete", "average", "centroid"]
@@ -153,7 +154,10 @@ def tiles_of(size, threaded=False):
         patch.object(layout, "TILE", size),
         patch.object(pruning, "TILE", size),
         patch.object(separation, "TILE", size),
-        patch.object(threads, "THREADED_SIZE", 0 if threaded else threads.THREADED_SIZE),
+        patch.object(rivals, "TILE", size),
+        patch.object(spanning, "TILE", size),
+        patch.object(threads, "THREADED_SIZE", 0),
+        patch.object(threads, "thread_budget", lambda: 2 if threaded else 1),
     ):
         yield
 
@@ -272,3 +276,39 @@ def test_thousands_of_clusters():
     assert_close(ek.silhouette_samples(X, labels), truth.silhouettes())
     assert_close(ek.davies_bouldin_score(X, labels), truth.davies_bouldin())
     assert_close(ek.inertia(X, labels), truth.inertia())
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("shape", ["blobs", "stretched", "heavy", "far apart", "tiny"])
+def test_clusters_ruled_out_by_their_moments_are_never_the_nearest(shape, metric):
+    rng = np.random.default_rng(1)
+    labels, weights = rng.integers(0, 25, 700), rng.lognormal(size=700)
+    X = rng.standard_t(2 if shape == "heavy" else 50, (700, 3))
+    X *= rng.lognormal(0, 1, (25, 3))[labels] if shape == "stretched" else 1
+    X += rng.normal(0, 4, (25, 3))[labels]
+    if metric == "euclidean":
+        X += 1e6 * (labels % 2)[:, None] if shape == "far apart" else 0
+    expected = BruteForce(X, labels, weights, metric=metric).silhouettes()
+    X *= 1e-120 if shape == "tiny" else 1
+    pruned = patch.object(means, "_to_nearest_rival", wraps=means._to_nearest_rival)
+    with tiles_of(16, threaded=True), pruned as used:
+        assert_close(
+            ek.silhouette_samples(X, labels, metric=metric, sample_weight=weights), expected
+        )
+    assert used.called
+
+
+@pytest.mark.parametrize("shape", ["stretched", "lopsided"])
+def test_the_bounds_keep_the_nearest_cluster_even_among_overlapping_ones(shape):
+    rng = np.random.default_rng(0)
+    labels = np.arange(900) % 30
+    X = rng.normal(size=(900, 2)) * rng.lognormal(0, 1.5, (30, 2))[labels]
+    X = (X if shape == "stretched" else X * np.abs(X)) + rng.normal(size=(30, 2))[labels]
+    partition = Partition.read(X, labels)
+    with tiles_of(30):
+        flags = rivals.Rivals(partition.layout, partition._balls).groups_of(np.arange(900))
+    X = X[partition.sorted_rows]
+    mean = cdist(X, X).reshape(900, 30, 30).mean(axis=2)
+    mean[np.arange(900), partition.layout.codes] = np.inf
+    assert flags[mean.argmin(axis=1), np.arange(900)].all()
+    assert flags.mean() < 0.7

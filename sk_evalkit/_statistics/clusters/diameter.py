@@ -8,6 +8,7 @@ import numpy as np
 
 from sk_evalkit._statistics.clusters.distances import Space
 from sk_evalkit._statistics.clusters.layout import Layout, cut
+from sk_evalkit._statistics.clusters.points import distinct_rows
 from sk_evalkit._statistics.clusters.search import TIE, Balls, Record, Strip
 from sk_evalkit._typing import Floats, Ints
 
@@ -53,8 +54,5 @@ def _outer_rows(balls: Balls, cluster: slice, to_beat: float) -> Ints:
     rows = rows[np.argsort(-radii[rows])]
     # No bound tells duplicates apart, so where they abound only one of each is kept.
     if 2 * np.count_nonzero(np.diff(radii[rows])) < len(rows) - 1:
-        points = balls.space.points[rows]
-        order = np.lexsort(points.T)
-        is_new = np.r_[True, np.diff(points[order], axis=0).any(axis=1)]
-        rows = rows[np.sort(order[is_new])]
+        rows = rows[np.sort(distinct_rows(balls.space.points[rows])[0])]
     return rows

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,11 +23,15 @@ from sk_evalkit._statistics.clusters.points import (
     squared_norms,
     take,
 )
+from sk_evalkit._statistics.threads import Map, product, threaded_map
 from sk_evalkit._typing import Floats, Ints
 
 Rows: TypeAlias = Ints | slice
 Measure: TypeAlias = Callable[[Rows], Floats]
 Distance: TypeAlias = str | Callable[..., float]
+
+# Beyond this many features the matrix product is nearly all the work, and BLAS threads it itself.
+WIDE = 128
 
 ALIASES = {
     "l1": "cityblock",
@@ -37,8 +44,8 @@ ALIASES = {
 BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 NAMES = frozenset({
     *ALIASES, *ALIASES.values(), *BOOLEAN, "braycurtis", "canberra", "correlation", "cosine",
-    "hamming", "haversine", "jensenshannon", "mahalanobis", "precomputed", "seuclidean",
-    "sqeuclidean",
+    "hamming", "haversine", "jensenshannon", "mahalanobis", "path", "precomputed",
+    "seuclidean", "sqeuclidean",
 })  # fmt: skip
 
 
@@ -48,6 +55,14 @@ class Space(ABC):
     Tiles hold raw values, which are ordered as the distances are but may be cheaper. A search for
     an extreme finishes only the winner.
     """
+
+    gains_from_threads = True
+    raw_power = 1
+    """Raw values are proportional to this power of the distance."""
+
+    def threaded_map(self, n_pairs: float) -> AbstractContextManager[Map]:
+        """Provide a `map` for jobs that measure about this many pairs in all."""
+        return threaded_map(n_pairs if self.gains_from_threads else 0)
 
     @abstractmethod
     def measure_from(self, rows: Rows) -> Measure:
@@ -60,9 +75,19 @@ class Space(ABC):
         """Turn raw values into distances, in place."""
         return raw
 
+    def raw(self, distance: Any) -> Any:
+        """Undo `finish`."""
+        return distance
+
     def refine(self, raw: float, row: int, other: int) -> float:
         """Give the raw value of one pair in full precision."""
         return raw
+
+    def pairs(self, rows: Ints, others: Ints) -> Floats:
+        """Return the raw values of some pairs, in full precision."""
+        parts = (slice(start, start + 32) for start in range(0, len(rows), 32))
+        diagonals = (self.measure_from(rows[part])(others[part]).diagonal() for part in parts)
+        return np.fromiter(chain.from_iterable(diagonals), np.float64, len(rows))
 
 
 class Euclidean(Space):
@@ -74,9 +99,11 @@ class Euclidean(Space):
 
     def __init__(self, points: Points, square_times: float | None = None, blur: float = 0) -> None:
         self.points, self.square_times, self.blur = points, square_times, blur
+        self.raw_power = 1 if square_times else 2
         if issparse(points):
             self.norms = squared_norms(points)
             return
+        self.gains_from_threads = points.shape[1] <= WIDE
         # The rows [x, 1, |x|²] times the rows [-2y, |y|², 1] are |x - y|².
         self.extended = np.empty((len(points), points.shape[1] + 2))
         self.coordinates = np.subtract(points, middle(points), out=self.extended[:, :-2])
@@ -96,14 +123,14 @@ class Euclidean(Space):
                 np.fill_diagonal(tile, np.inf)
             if tile.min() < limit:
                 at, other_at = np.divmod(np.flatnonzero(tile < limits[:, None]), tile.shape[1])
-                tile[at, other_at] = self._directly(pick(rows, at), pick(others, other_at))
+                tile[at, other_at] = self.pairs(pick(rows, at), pick(others, other_at))
             if others is rows:
                 np.fill_diagonal(tile, 0)
             return tile
 
         return measure
 
-    def _directly(self, rows: Ints, others: Ints) -> Floats:
+    def pairs(self, rows: Ints, others: Ints) -> Floats:
         squares = squared_gaps(self.points, rows, self.points, others)
         squares[squares < self.blur] = 0
         return squares
@@ -112,6 +139,8 @@ class Euclidean(Space):
         left = -2 * take(self.extended, rows)
         left[:, -2] = self.norms[rows]
         left[:, -1] = 1
+        if self.gains_from_threads:
+            return lambda others: product(left, take(self.extended, others))
         return lambda others: left @ take(self.extended, others).T
 
     def _expand_sparse(self, rows: Rows) -> Measure:
@@ -130,19 +159,19 @@ class Euclidean(Space):
             return np.multiply(raw, self.square_times, out=raw)
         return np.sqrt(raw, out=raw)
 
-    def raw(self, distance: float) -> float:
-        """Undo `finish`."""
+    def raw(self, distance: Any) -> Any:
         return distance / self.square_times if self.square_times else distance**2
 
     def refine(self, raw: float, row: int, other: int) -> float:
-        return float(self._directly(np.array([row]), np.array([other]))[0])
+        return float(self.pairs(np.array([row]), np.array([other]))[0])
 
 
 class Tabulated(Space):
     """Distances that a function of two sets of rows supplies."""
 
-    def __init__(self, tabulate: Callable[[Rows, Rows], Floats]) -> None:
-        self.tabulate = tabulate
+    def __init__(self, tabulate: Callable[[Rows, Rows], Floats], in_python: bool = False) -> None:
+        # Python code holds the interpreter's lock, and hears Ctrl-C only in the main thread.
+        self.tabulate, self.gains_from_threads = tabulate, not in_python
 
     def measure_from(self, rows: Rows) -> Measure:
         def measure(others: Rows) -> Floats:
@@ -185,15 +214,20 @@ def make_space(points: Points, metric: Distance, params: Mapping[str, Any]) -> S
         points = csr_matrix((points.data, points.indices, points.indptr), shape=points.shape)
     if metric in BOOLEAN:
         points = points.astype(bool)
+    # SciPy takes a function that is named like one of its distances for that one. A partial has
+    # no name, and keeps the function's parameters apart from SciPy's own.
+    options = {"metric": metric, **params}
+    if callable(metric):
+        options = {"metric": partial(metric, **params)}
     try:
-        function(points[:1], points[:1], metric=metric, **params)
+        function(points[:1], points[:1], **options)
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"metric={metric!r} fails on X with metric_params named {list(params)}: "
             + str(error).partition("\n")[0]
         ) from error
     return Tabulated(
-        lambda rows, others: function(points[rows], points[others], metric=metric, **params)
+        lambda rows, others: function(points[rows], points[others], **options), callable(metric)
     )
 
 

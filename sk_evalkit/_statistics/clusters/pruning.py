@@ -9,9 +9,9 @@ from scipy.spatial.distance import cdist
 
 from sk_evalkit._statistics.base import blocks
 from sk_evalkit._statistics.clusters.layout import TILE, Layout
-from sk_evalkit._statistics.clusters.points import take
+from sk_evalkit._statistics.clusters.points import halve, sample_of, take
 from sk_evalkit._statistics.clusters.search import Balls, Record
-from sk_evalkit._typing import Floats, Ints
+from sk_evalkit._typing import Ints
 
 Pairs = Iterator[tuple[Ints, Ints]]
 
@@ -88,7 +88,7 @@ class ClusterPairs:
 
     def _halve(self, clusters: Ints) -> tuple[Ints, Ints]:
         if self.balls:
-            return _halve(self.balls.centres, clusters)
+            return halve(self.balls.centres, clusters)
         return clusters[: len(clusters) // 2], clusters[len(clusters) // 2 :]
 
 
@@ -99,10 +99,12 @@ def near_rows(rows: Ints, others: Ints, balls: Balls, record: Record) -> Pairs:
     too far from the other set's. Where many rows remain, as on rings, the larger set is halved.
     """
     coordinates = balls.space.coordinates
-    line = _sample(coordinates, others).mean(axis=0) - _sample(coordinates, rows).mean(axis=0)
+    line = sample_of(coordinates, others).mean(axis=0) - sample_of(coordinates, rows).mean(axis=0)
     if length := np.sqrt(line @ line):
         line = np.append(line / length, (0, 0))
-        behind, ahead = (take(balls.space.extended, side) @ line for side in (rows, others))
+        behind, ahead = (
+            np.einsum("ij,j->i", take(balls.space.extended, side), line) for side in (rows, others)
+        )
         front, back = behind.argmax(), ahead.argmin()
         # The two rows that face each other make a good first record.
         record.offer(0, rows[front], others[back])
@@ -116,17 +118,5 @@ def near_rows(rows: Ints, others: Ints, balls: Balls, record: Record) -> Pairs:
     if len(rows) * len(others) <= TILE**2 * coordinates.shape[1]:
         yield rows, others
         return
-    for half in _halve(coordinates, rows):
+    for half in halve(coordinates, rows):
         yield from near_rows(half, others, balls, record)
-
-
-def _sample(points: Floats, rows: Ints) -> Floats:
-    return points[rows[:: 1 + len(rows) // 256]]
-
-
-def _halve(points: Floats, rows: Ints) -> tuple[Ints, Ints]:
-    """Split rows at the median of their widest feature, keeping their order."""
-    values = points[rows, np.ptp(_sample(points, rows), axis=0).argmax()]
-    low = np.zeros(len(rows), dtype=bool)
-    low[values.argpartition(len(rows) // 2)[: len(rows) // 2]] = True
-    return rows[low], rows[~low]

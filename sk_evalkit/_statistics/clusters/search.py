@@ -12,7 +12,6 @@ import numpy as np
 from sk_evalkit._statistics.clusters.centroids import Centroids
 from sk_evalkit._statistics.clusters.distances import Euclidean, Rows, Space, pick
 from sk_evalkit._statistics.clusters.layout import Layout
-from sk_evalkit._statistics.threads import threaded_map
 from sk_evalkit._typing import Floats
 
 # A bound this close to the record is a tie, which duplicates would otherwise make quadratic.
@@ -82,7 +81,7 @@ class Record:
 
     def search(self, strips: Iterable[Strip]) -> float:
         """Scan strips, which may look at the record as it improves, and return the distance."""
-        with threaded_map(len(self.layout) ** 2 / 2) as map_:
+        with self.space.threaded_map(len(self.layout) ** 2 / 2) as map_:
             for _ in map_(self.scan, strips):
                 pass
         return float(self.space.finish(np.array([self.raw]))[0])

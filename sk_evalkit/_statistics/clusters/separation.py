@@ -11,7 +11,6 @@ from sk_evalkit._statistics.clusters.distances import Space
 from sk_evalkit._statistics.clusters.layout import TILE, Layout, cut
 from sk_evalkit._statistics.clusters.pruning import ClusterPairs, near_rows
 from sk_evalkit._statistics.clusters.search import Balls, Record, Strip
-from sk_evalkit._statistics.threads import threaded_map
 from sk_evalkit._typing import Floats, Ints
 
 
@@ -48,7 +47,7 @@ def smallest_linkage(space: Space, layout: Layout, balls: Balls | None, *, avera
     best = np.inf
 
     def best_raw() -> float:
-        return balls.space.raw(best) if balls else best
+        return float(space.raw(best))
 
     def fold(tile: Floats, rows: Ints) -> Floats:
         """Combine the columns of each cluster."""
@@ -68,7 +67,7 @@ def smallest_linkage(space: Space, layout: Layout, balls: Balls | None, *, avera
             combine(columns, folded, out=columns)
         return clusters, linkage
 
-    with threaded_map(len(layout) ** 2 / 2) as map_:
+    with space.threaded_map(len(layout) ** 2 / 2) as map_:
         for left, right in ClusterPairs(layout, balls, best_raw, single=False):
             rows, linkage = layout.rows_of(left), np.zeros((len(left), len(right)))
             against_right = partial(strip, others=layout.rows_of(right), right=right)
