@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, Literal, Self, TypeAlias, get_args
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
-from sk_evalkit._parallel import run_tasks
-from sk_evalkit._registry import Metric, find_metric, lookup
+from sk_evalkit._registry import METRICS, Metric, lookup
 from sk_evalkit._statistics.sorting import first_best
 from sk_evalkit._typing import Estimator, Floats, Ints
 from sk_evalkit._validation.options import Parameter, choice, flag
-from sk_evalkit.displays._candidates import Candidates
 from sk_evalkit.displays._legend import entry
 from sk_evalkit.displays._parameters import Metrics, as_metric_list, metric_list
-from sk_evalkit.displays._sources import default_name
+from sk_evalkit.displays._sources import model_name
 from sk_evalkit.displays._style import (
     GUIDE,
     Axes,
@@ -34,14 +28,16 @@ from sk_evalkit.displays._style import (
     new_axes,
 )
 from sk_evalkit.displays._text import number, percent, plain
-from sk_evalkit.displays.base import Arguments, Display
+from sk_evalkit.displays.base import Display
+from sk_evalkit.metrics._cluster_parameters import PARAMETERS
 from sk_evalkit.scoring.adapter import count_rows
-from sk_evalkit.scoring.estimators import final_estimator, unwrap
-from sk_evalkit.scoring.fold import Fold
-from sk_evalkit.selection.elbow import as_cluster_counts, find_elbow, find_k_parameter
-from sk_evalkit.selection.results import SearchScores, score_keys
+from sk_evalkit.scoring.resolve import as_metric, named_metrics
+from sk_evalkit.selection.elbow import DEFAULT_K, as_cluster_counts, strongest_bend
+from sk_evalkit.selection.gap import GapResult, gap_statistic
+from sk_evalkit.selection.sweeps import Measure, read_sweep, sweep
 
-Measure: TypeAlias = Literal["cluster_r2", "inertia"]
+GAP = "gap"
+
 Panels: TypeAlias = Axes | Sequence[Axes] | None
 
 
@@ -51,8 +47,11 @@ class ElbowDisplay(
     estimator=Parameter("estimator", "A clusterer, or a pipeline that ends in one. It is cloned."),
     k=Parameter(
         "array-like of int",
-        "The numbers of clusters. Start at 1, and go a few past the largest plausible number.",
+        "The numbers of clusters. Start at 1, and go a few past the largest plausible number. "
+        "Those above the number of rows are left out.",
     ),
+    y=Parameter("array-like of shape (n_samples,)", "Known labels, for panels that need them."),
+    space=PARAMETERS["space"],
     param=Parameter(
         "str",
         "The clusterer's parameter for their number. By default `n_clusters`, or else "
@@ -63,7 +62,9 @@ class ElbowDisplay(
         "Draw the share of variance explained, or the inertia. A search must have scored it.",
     ),
     panels=metric_list(
-        "Cluster metrics to draw beside the elbow, such as 'silhouette' and 'dunn'.", at_least=0
+        "What to draw beside the elbow: metrics or scorers such as 'silhouette' and 'neg_bic', "
+        "or with an estimator 'gap', for the gap statistic.",
+        at_least=0,
     ),
     n_jobs=Parameter("int", "The number of fits to run in parallel, on joblib's current backend."),
     progress=flag("Show a progress bar on a terminal or in a notebook."),
@@ -84,8 +85,14 @@ class ElbowDisplay(
         What the values are.
     elbow : int, default=None
         The result of `find_elbow`. None is shown as "No clear elbow".
+    bend : int, default=None
+        Where the curve bends most, which is shown if there is no elbow.
     panel_values : dict of ndarray, default={}
         Further metrics by name, NaN where one is undefined.
+    panel_metrics : dict, default={}
+        The metric or scorer of each panel whose name is not a metric's.
+    gap : GapResult, default=None
+        The result behind the panel named "gap".
     name : str, default=None
         The model's name.
 
@@ -110,7 +117,10 @@ class ElbowDisplay(
     values: Floats
     metric: Measure = "cluster_r2"
     elbow: int | None = None
+    bend: int | None = None
     panel_values: Mapping[str, Floats] = field(default_factory=dict)
+    panel_metrics: Mapping[str, Any] = field(default_factory=dict)
+    gap: GapResult | None = None
     name: str | None = None
 
     @classmethod
@@ -118,11 +128,13 @@ class ElbowDisplay(
         cls,
         estimator: Estimator,
         X: Any,
-        k: ArrayLike = range(1, 11),
+        k: ArrayLike = DEFAULT_K,
         *,
+        y: ArrayLike | None = None,
         param: str | None = None,
         metric: Measure = "cluster_r2",
         panels: Metrics = (),
+        space: str | None = None,
         sample_weight: ArrayLike | None = None,
         n_jobs: int | None = None,
         progress: bool = True,
@@ -132,18 +144,30 @@ class ElbowDisplay(
         despine: bool = False,
     ) -> Self:
         """Fit a clusterer for each number of clusters, and draw how well each fits."""
-        arguments = dict(locals())
-        cls._check(cls.from_estimator, arguments)
         counts = np.sort(as_cluster_counts(k, "k", at_least=3))
-        metrics = [lookup(metric), *_cluster_metrics(panels)]
-        _check_axes(ax, len(metrics))
-        own_name = param and param.rpartition("__")[2]
-        param = find_k_parameter(final_estimator(estimator).get_params(deep=False), own_name)
-        task = partial(_score_k, estimator, X, sample_weight, param, metrics)
-        rows = run_tasks(
-            task, counts.tolist(), n_jobs=n_jobs, progress=progress, description="Elbow"
-        )
-        return cls._of(arguments, counts, metrics, np.transpose(list(rows)))
+        counts = counts[counts <= count_rows(X)]
+        if len(counts) < 3:
+            raise ValueError(f"k needs 3 values that do not exceed the {count_rows(X)} rows of X.")
+        metrics = _panel_metrics(panels)
+        _check_axes(ax, 1 + len(metrics))
+        common: dict[str, Any] = {"param": param, "n_jobs": n_jobs, "progress": progress}
+        gap, scored = None, {key: one for key, one in metrics.items() if one is not None}
+        if len(scored) < len(metrics):
+            if sample_weight is not None:
+                raise ValueError("The 'gap' panel takes no sample_weight.")
+            gap = gap_statistic(
+                estimator, X, counts[counts < count_rows(X)], random_state=0, **common
+            )
+        values, *rows = sweep(
+            estimator, X, y, counts, [lookup(metric), *scored.values()],
+            space=space, sample_weight=sample_weight, **common,
+        )  # fmt: skip
+        found = dict(zip(scored, rows, strict=True))
+        if gap is not None:
+            found[GAP] = np.r_[gap.gap, np.nan][: len(counts)]
+        display = cls._of(counts, metric, values, {key: found[key] for key in metrics}, scored)
+        display.gap, display.name = gap, model_name(estimator, name)
+        return display.plot(ax, curve_kwargs=curve_kwargs, despine=despine)
 
     @classmethod
     def from_search(
@@ -159,36 +183,35 @@ class ElbowDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw a fitted search. Each number of clusters stands for its best candidate."""
-        arguments = dict(locals())
-        cls._check(cls.from_search, arguments)
-        main = _curve_scores(search, metric)
-        params = main.results["params"]
-        param = find_k_parameter(set().union(*params), param)
-        best = Candidates(list(main.folds()), params, 1).best_per_setting([param])
-        best = [index for index in best if params[index].get(param) is not None]
-        best.sort(key=lambda index: params[index][param])
-        counts = as_cluster_counts([params[index][param] for index in best], param, at_least=3)
-        metrics = [lookup(main.name.name), *_cluster_metrics(panels)]
-        scores = [main, *(SearchScores.from_search(search, one.name) for one in metrics[1:])]
-        values = np.array([one.name.sign * one.means[best] for one in scores])
-        # With one cluster, a scorer's stand-in is not a value of the metric.
-        for one, row in zip(metrics[1:], values[1:], strict=True):
-            row[~np.isfinite(row) | ((counts == 1) & (one.name not in get_args(Measure)))] = np.nan
-        return cls._of({**arguments, "estimator": search.estimator}, counts, metrics, values)
+        metrics = {key: one for key, one in _panel_metrics(panels).items() if one is not None}
+        if len(metrics) < len(as_metric_list(panels)):
+            raise ValueError("The 'gap' panel needs the data: use from_estimator.")
+        measure, counts, values, found = read_sweep(search, metric, metrics, param)
+        display = cls._of(counts, measure, values, found, metrics)
+        display.name = model_name(search.estimator, name)
+        return display.plot(ax, curve_kwargs=curve_kwargs, despine=despine)
 
     @classmethod
-    def _of(cls, arguments: Arguments, k: Ints, metrics: list[Metric], values: Floats) -> Self:
-        defined = np.isfinite(values[0])
+    def _of(
+        cls,
+        k: Ints,
+        metric: Measure,
+        values: Floats,
+        panel_values: Mapping[str, Floats],
+        panel_metrics: Mapping[str, Metric],
+    ) -> Self:
+        defined = np.isfinite(values)
         if defined.sum() < 3:
-            raise ValueError(f"{metrics[0].name} is defined for fewer than 3 values of k.")
-        return cls._show(
-            arguments,
+            raise ValueError(f"{metric} is defined for fewer than 3 values of k.")
+        bend = strongest_bend(k[defined], values[defined])
+        return cls(
             k=k,
-            values=values[0],
-            metric=metrics[0].name,
-            elbow=find_elbow(k[defined], values[0][defined]),
-            panel_values={one.name: row for one, row in zip(metrics[1:], values[1:], strict=True)},
-            name=default_name(arguments),
+            values=values,
+            metric=metric,
+            elbow=bend.k if bend.is_clear else None,
+            bend=bend.k,
+            panel_values=panel_values,
+            panel_metrics=panel_metrics,
         )
 
     def plot(
@@ -200,59 +223,89 @@ class ElbowDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the stored values."""
-        self._check(self.plot, locals())
-        curves = [(self.metric, self.values), *self.panel_values.items()]
-        axes: Sequence[Axes | None] = _check_axes(ax, len(curves)) or [None]
-        if len(axes) < len(curves):
-            axes = new_axes(len(curves), figsize=(4.2 * len(curves), 3.8), layout="constrained")
-        name = self.name if name is None else name
-        self.axes_: list[Axes] = []
-        # The elbow comes last, so that `ax_` and `line_` end up as its own.
-        for place, (metric, values) in reversed(list(enumerate(curves))):
-            self.axes_.insert(0, self._open(axes[place], despine))
-            self.line_ = self._draw(lookup(metric), values, not place, name, curve_kwargs)
+        count = 1 + len(self.panel_values)
+        axes: Sequence[Axes | None] = _check_axes(ax, count) or [None]
+        if len(axes) < count:
+            axes = new_axes(count, figsize=(4.2 * count, 3.8), layout="constrained")
+        label = entry(plain((self.name if name is None else name) or ""))
+        style = merged({"marker": "o", "markersize": 4, "label": label}, curve_kwargs)
+        panels = []
+        for own, (key, values) in zip(axes[1:], self.panel_values.items(), strict=True):
+            panels.append(self._open(own, despine))
+            if key == GAP and self.gap is not None:
+                self._draw_gap(self.gap, style)
+            else:
+                self._draw_panel(as_metric(self.panel_metrics.get(key, key)), values, style)
+        # The elbow comes last, so that `ax_` ends up as its own.
+        self.axes_: list[Axes] = [self._open(axes[0], despine), *panels]
+        self._draw_elbow(lookup(self.metric), style)
         return self
 
-    def _draw(
-        self, metric: Metric, values: Floats, is_elbow: bool, name: str | None, style: Style | None
-    ) -> Line2D:
-        ax, k = self.ax_, np.asarray(self.k)
-        write: Any = percent if metric.name == "cluster_r2" else number
-        marked, verdict = self.elbow, "No clear elbow"
-        if not is_elbow:
-            marked, verdict = None, "Undefined"
-            if not np.isnan(values).all():
-                marked = k[first_best(metric.as_score(values))]
-        defaults = {"marker": "o", "markersize": 4, "label": entry(plain(name or ""))}
-        (line,) = ax.plot(k, values, **merged(defaults, style))
+    def _draw_elbow(self, metric: Metric, style: Style) -> None:
+        (self.line_,) = self.ax_.plot(self.k, self.values, **style)
+        is_share = metric.unit == "share"
+        self._mark(self.line_, self.elbow, "Elbow", "No clear elbow", is_share)
+        if self.elbow is None and self.bend is not None:
+            hollow = {"fillstyle": "none", "markeredgecolor": self.line_.get_color()}
+            self._mark(self.line_, self.bend, "Strongest bend", "", is_share, **hollow)
+        self.ax_.update_datalim([(self.k[0], 0)])
+        self._finish(metric.label, is_share)
+
+    def _draw_panel(self, metric: Metric, values: Floats, style: Style) -> None:
+        (line,) = self.ax_.plot(self.k, values, **style)
+        label, is_share = plain(metric.label), metric.unit == "share"
+        if metric.best is not None:
+            best = None if np.isnan(values).all() else self.k[first_best(metric.as_score(values))]
+            self._mark(line, best, "Best", "Undefined", is_share)
+            label += f" ({metric.best}er is better)"
+        self._finish(label, is_share)
+
+    def _draw_gap(self, result: GapResult, style: Style) -> None:
+        (line,) = self.ax_.plot(result.k, result.gap, **style)
+        bars = result.gap - result.standard_error, result.gap + result.standard_error
+        self.ax_.vlines(result.k, *bars, color=line.get_color(), linewidth=1)
+        self._mark(line, result.best_k, "Chosen", "Still rising", is_share=False)
+        self._finish("Gap statistic ± standard error", is_share=False)
+
+    def _mark(
+        self, line: Line2D, k: int | None, what: str, otherwise: str, is_share: bool, **style: Any
+    ) -> None:
+        """Mark a line at one k, or say in the legend why there is none."""
         color = line.get_color()
-        if marked is None:
-            ax.plot([], [], linestyle="none", color=color, label=verdict)
-        else:
-            value = values[k == marked][0]
-            label = f"{'Elbow' if is_elbow else 'Best'} at k = {marked}: {write(value)}"
-            dot(ax, marked, value, color, markersize=11, label=label)
-            ax.axvline(marked, color=color, linestyle=":", linewidth=0.9, gid=GUIDE)
-        ax.update_datalim([(k[0], 0), (k[-1], 0)], updatey=is_elbow)
+        if k is None:
+            self.ax_.plot([], [], linestyle="none", color=color, label=otherwise)
+            return
+        value = np.asarray(line.get_ydata())[np.asarray(line.get_xdata()) == k][0]
+        label = f"{what} at k = {k}: {percent(value) if is_share else number(value)}"
+        dot(self.ax_, k, value, color, markersize=11, label=label, **style)
+        self.ax_.axvline(k, color=color, linestyle=":", linewidth=0.9, gid=GUIDE)
+
+    def _finish(self, label: str, is_share: bool) -> None:
+        ax = self.ax_
+        ax.update_datalim([(self.k[0], 0), (self.k[-1], 0)], updatey=False)
         ax.locator_params(axis="x", integer=True, nbins=12)
-        direction = "" if is_elbow else f" ({metric.best}er is better)"
-        ax.set(xlabel="Number of clusters, k", ylabel=metric.label + direction)
-        if write is percent:
+        ax.set(xlabel="Number of clusters, k", ylabel=label)
+        if is_share:
             in_percent(ax.yaxis, whole=False)
         else:
             in_amounts(ax.yaxis)
-        self._close("lower right" if write is percent else "upper right")
-        return line
+        self._close("lower right" if is_share else "upper right")
 
 
-def _cluster_metrics(panels: Metrics) -> list[Metric]:
-    metrics = [lookup(one) for one in as_metric_list(panels)]
-    for metric in metrics:
-        if metric.statistic.response != "clusters" or find_metric(metric.name) is None:
+def _panel_metrics(panels: Metrics) -> dict[str, Metric | None]:
+    """Look the panels up, in order. The gap is no metric, and gets None."""
+    given = as_metric_list(panels)
+    scored = [one for one in given if not (isinstance(one, str) and one == GAP)]
+    metrics = list(named_metrics(scored, {}, judging=True).items()) if scored else []
+    for _, metric in metrics:
+        if not metric.is_foreign and (
+            metric.outputs != ("clusters",) or metric.name not in METRICS
+        ):
             raise ValueError(f"panels must be cluster scores, but holds {metric.name}.")
-    if len({metric.name for metric in metrics}) < len(metrics):
-        raise ValueError("panels names a metric more than once.")
-    return metrics
+    if len(given) > len(scored) + 1:
+        raise ValueError("panels names 'gap' more than once.")
+    place = given.index(GAP) if len(given) > len(scored) else None
+    return dict(metrics if place is None else [*metrics[:place], (GAP, None), *metrics[place:]])
 
 
 def _check_axes(ax: Panels, n_panels: int) -> list[Axes]:
@@ -260,31 +313,3 @@ def _check_axes(ax: Panels, n_panels: int) -> list[Axes]:
     if ax is not None and len(axes) != n_panels:
         raise ValueError(f"ax must hold {n_panels} axes, one for each panel, got {len(axes)}.")
     return axes
-
-
-def _curve_scores(search: Estimator, metric: Measure | None) -> SearchScores:
-    """Find the scores of a search that can have an elbow."""
-    wanted = get_args(Measure) if metric is None else (metric,)
-    keys = score_keys(search.cv_results_) if hasattr(search, "cv_results_") else ["score"]
-    stored = {one.name.label: one for one in map(partial(SearchScores.from_search, search), keys)}
-    for name in wanted:
-        if scores := stored.get(lookup(name).label):
-            return replace(scores, name=replace(scores.name, name=name))
-    raise ValueError(f"search must have scored {' or '.join(wanted)}, but has {list(stored)}.")
-
-
-def _score_k(
-    estimator: Estimator, X: Any, weights: Any, param: str, metrics: list[Metric], k: int
-) -> list[float]:
-    """Cluster the rows into k groups, and compute the metrics in the space of the clusterer."""
-    model = clone(estimator)
-    steps, clusterer = unwrap(model)
-    points = Pipeline(steps).fit_transform(X) if steps else X
-    # Not every clusterer accepts a single cluster.
-    labels = np.zeros(count_rows(points), dtype=np.intp)
-    if k > 1:
-        weighted = weights is not None and has_fit_parameter(clusterer, "sample_weight")
-        options = {"sample_weight": weights} if weighted else {}
-        labels = clusterer.set_params(**{param: k}).fit_predict(points, **options)
-    metrics = [Fold(model, X).complete(metric) for metric in metrics]
-    return [float(metric.quietly(metric.read(points, labels, weights))) for metric in metrics]

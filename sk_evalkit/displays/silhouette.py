@@ -11,16 +11,18 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import Metric, lookup
 from sk_evalkit._statistics.clusters.distances import Distance
+from sk_evalkit._statistics.partition import Partition
 from sk_evalkit._statistics.sorting import running_total
 from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._undefined import Undefined
-from sk_evalkit._validation.labels import as_labels
+from sk_evalkit._validation.labels import Labels, as_labels
 from sk_evalkit.displays._curve import Curve
-from sk_evalkit.displays._sources import default_name
+from sk_evalkit.displays._sources import model_name
 from sk_evalkit.displays._style import Axes, ink, reference, size_in_points, tick_font
 from sk_evalkit.displays._text import decimal, number, percent, plain
-from sk_evalkit.displays.base import Arguments, Display
-from sk_evalkit.metrics.clustering import PARAMETERS, silhouette_samples, silhouette_score
+from sk_evalkit.displays.base import Display
+from sk_evalkit.metrics._cluster_parameters import PARAMETERS
+from sk_evalkit.metrics.clustering import silhouette_samples, silhouette_score
 from sk_evalkit.scoring.fold import Fold
 
 # The share of the height that goes to the gaps between clusters.
@@ -33,6 +35,7 @@ class SilhouetteDisplay(
     labels=PARAMETERS["labels"],
     metric=PARAMETERS["metric"],
     metric_params=PARAMETERS["metric_params"],
+    space=PARAMETERS["space"],
 ):
     """Each row's silhouette, in one sorted band per cluster, with the mean marked.
 
@@ -53,6 +56,8 @@ class SilhouetteDisplay(
         `silhouette_score`, in which noise lowers a positive mean.
     noise_share : float, default=0
         The share of the rows that is noise.
+    along_paths : bool, default=False
+        Whether the distances are those of ``metric="path"``, which the axis then says.
     name : str, default=None
         The title.
 
@@ -76,6 +81,7 @@ class SilhouetteDisplay(
     mean: float
     score: float | None = None
     noise_share: float = 0
+    along_paths: bool = False
     name: str | None = None
 
     @classmethod
@@ -84,17 +90,20 @@ class SilhouetteDisplay(
         estimator: Estimator,
         X: Any,
         *,
+        metric: Distance | None = None,
+        metric_params: Mapping[str, Any] | None = None,
+        space: str | None = None,
         sample_weight: ArrayLike | None = None,
         name: str | None = None,
         ax: Axes | None = None,
         despine: bool = False,
     ) -> Self:
-        """Draw a fitted clusterer's silhouettes, in the space and by the distance that it used."""
-        arguments = dict(locals())
-        cls._check(cls.from_estimator, arguments)
-        fold = Fold(estimator, X)
-        metric = fold.complete(lookup(silhouette_score))
-        return cls._of(arguments, metric, *fold.clustering(sample_weight=sample_weight))
+        """Draw a fitted clusterer's silhouettes, by default as its scorer measures them."""
+        score = lookup(silhouette_score).given(metric=metric, metric_params=metric_params)
+        score, predictions = Fold(estimator, X).serve(score, sample_weight, space)
+        display = cls._of(score, score.statistic_of(predictions), predictions.outputs["clusters"])
+        display.name = model_name(estimator, name)
+        return display.plot(ax, despine=despine)
 
     @classmethod
     def from_predictions(
@@ -110,37 +119,34 @@ class SilhouetteDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the silhouettes of given clusters."""
-        arguments = dict(locals())
-        cls._check(cls.from_predictions, arguments)
         score = lookup(silhouette_score, metric=metric, metric_params=metric_params)
-        return cls._of(arguments, score, X, labels)
+        clusters = as_labels(labels, "labels")
+        display = cls._of(score, score.read(X, clusters, sample_weight), clusters)
+        display.name = name
+        return display.plot(ax, despine=despine)
 
     @classmethod
-    def _of(cls, arguments: Arguments, score: Metric, X: Any, labels: Any) -> Self:
-        labels = as_labels(labels, "labels")
-        partition = score.read(X, labels, arguments["sample_weight"])
+    def _of(cls, score: Metric, partition: Partition, labels: Labels) -> Self:
         try:
             values = lookup(silhouette_samples).apply(partition)[partition.clustered]
         except Undefined as undefined:
             raise ValueError(f"There is no silhouette to draw: {undefined.cause}.") from None
         order, weights = np.lexsort([-values, partition.codes]), partition.weights
         bounds = partition.sizes.cumsum()[:-1]
-        return cls._show(
-            arguments,
+        return cls(
             clusters=labels.take(partition.clustered).classes,
             values=np.split(values[order], bounds),
             weights=None if weights is None else np.split(weights[order], bounds),
             mean=float(np.average(values, weights=weights)),
             score=score.value(partition),
             noise_share=1 - partition.kept_share,
-            name=default_name(arguments),
+            along_paths=score.option("metric") == "path",
         )
 
     def plot(
         self, ax: Axes | None = None, *, name: str | None = None, despine: bool = False
     ) -> Self:
         """Draw the stored values."""
-        self._check(self.plot, locals())
         from matplotlib import rcParams
         from matplotlib.collections import PolyCollection
 
@@ -167,7 +173,8 @@ class SilhouetteDisplay(
 
         lowest = min(values.min() for values in self.values)
         ax.set(xlim=(min(lowest, 0) - 0.05, 1), ylim=(tops[-1], -gap))
-        ax.set(xlabel="Silhouette of each row", ylabel="Cluster (size)")
+        kind = "Path silhouette" if self.along_paths else "Silhouette"
+        ax.set(xlabel=f"{kind} of each row", ylabel="Cluster (size)")
         names = [f"{plain(self.clusters[i], 16)} ({number(sizes[i])})" for i in order]
         _name_bands(ax, tops[:-1] + sizes[order] / 2, names)
         ax.set_title(plain((self.name if name is None else name) or "", 40))

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import isotonic_regression
 
-from sk_evalkit._typing import Floats, Ints
+from sk_evalkit._typing import Estimator, Floats, Ints
 from sk_evalkit._validation.arrays import as_column, check_lengths
 from sk_evalkit.selection.results import SearchScores, score_keys
 
@@ -21,6 +22,13 @@ LOOK_AHEAD = 3
 LUCK = 0.04
 MOST_RISE = 0.25
 
+# One stretched Gaussian bends at k = 2 as well. But in any Gaussian, three clusters explain at
+# least 1.27 times what two do, the ratio on a line. Below that, a milder bend will do.
+GAUSSIAN_GAIN = 1.25
+SHARPNESS_AT_TWO = 1.1
+
+DEFAULT_K = range(1, 11)
+
 CURVE_SCORERS = ("cluster_r2", "neg_inertia")
 K_PARAMETERS = ("n_clusters", "n_components", "k")
 
@@ -30,7 +38,8 @@ def find_elbow(k: ArrayLike, values: ArrayLike) -> int | None:
 
     On data without clusters, inertia falls as a power of k: a straight line on log-log axes,
     though it looks bent on plain ones. The elbow is the k at which the log-log slope flattens
-    most, provided that the slope before it is clearly steeper than the slope after it.
+    most, provided that the slope before it is clearly steeper than the slope after it. A bend
+    at k = 2 counts only if a third cluster adds less than it would to any single Gaussian.
 
     Parameters
     ----------
@@ -53,23 +62,50 @@ def find_elbow(k: ArrayLike, values: ArrayLike) -> int | None:
     >>> print(ek.find_elbow([1, 2, 3, 4, 5, 6], [100, 50, 33, 25, 20, 17]))
     None
     """
+    bend = strongest_bend(k, values)
+    return bend.k if bend.is_clear else None
+
+
+class Bend(NamedTuple):
+    """Where a curve bends most, if anywhere, and whether that makes an elbow."""
+
+    k: int | None
+    is_clear: bool
+
+
+def strongest_bend(k: ArrayLike, values: ArrayLike) -> Bend:
+    """Find the k that comes nearest to being an elbow, or is the clearest one."""
     counts, curve = as_cluster_counts(k, "k", at_least=3), as_column(values, "values")
     check_lengths(k=counts, values=curve)
     order = counts.argsort()
     counts, inertia = counts[order], _as_inertia(curve[order])
     if inertia[0] == 0:
-        return None
-    # The best inertia never rises with k, so a rise is a poor fit. The floor stands in for zero.
-    x, fitted = np.log(counts), np.log((inertia / inertia[0]).clip(min=1e-12))
-    y = np.minimum.accumulate(fitted)
+        return Bend(None, False)
+    fitted = (inertia / inertia[0]).clip(min=1e-12)  # The floor stands in for zero.
+    # The best inertia never rises with k, and falls less and less. Anything else is a poor fit.
+    falling = np.minimum.accumulate(fitted)
+    steps = np.diff(counts)
+    corners = isotonic_regression(np.diff(falling) / steps, weights=steps).blocks
+    best = np.interp(counts, counts[corners], falling[corners])
+    sharpness = _sharpness(np.log(counts), np.log(best), np.log(fitted / falling))
+    clearness = sharpness / SHARPNESS
+    if counts[2] == 3:
+        is_gaussian = 1 - best[2] >= GAUSSIAN_GAIN * (1 - best[1])
+        clearness[0] = min(clearness[0], 0.99) if is_gaussian else sharpness[0] / SHARPNESS_AT_TWO
+    at = int(clearness.argmax())
+    return Bend(int(counts[1 + at]) if clearness[at] > 0 else None, bool(clearness[at] >= 1))
+
+
+def _sharpness(x: Floats, y: Floats, rises: Floats) -> Floats:
+    """Divide the drop to each inner point by what the slope after it, and luck, would give."""
     at = np.arange(1, len(x) - 1)
     ahead = np.minimum(at + LOOK_AHEAD, len(x) - 1)
     slope_after = (y[at] - y[ahead]) / (x[ahead] - x[at])
-    # Poor fits just after a point flatten its slope, and show how large luck is there.
-    rises = [(fitted - y)[i : j + 1].max() for i, j in zip(at, ahead, strict=True)]
-    luck = LUCK + np.minimum(rises, MOST_RISE)
-    sharpness = (y[at - 1] - y[at]) / (slope_after * (x[at] - x[at - 1]) + luck)
-    return int(counts[at[sharpness.argmax()]]) if sharpness.max() >= SHARPNESS else None
+    # Poor fits just after a point flatten its slope, and show how large luck is there. Near the
+    # end, fewer points are left to show it.
+    seen = [rises[i : j + 1].max() for i, j in zip(at, ahead, strict=True)]
+    luck = LUCK * LOOK_AHEAD / (ahead - at) + np.minimum(seen, MOST_RISE)
+    return np.asarray((y[at - 1] - y[at]) / (slope_after * (x[at] - x[at - 1]) + luck))
 
 
 def as_cluster_counts(k: Any, name: str, *, at_least: int) -> Ints:
@@ -98,6 +134,11 @@ def _as_inertia(values: Floats) -> Floats:
     return 1 - values if is_share else values
 
 
+def k_parameter_of(clusterer: Estimator, param: str | None) -> str:
+    """Name a clusterer's own parameter for the number of clusters, dropping a pipeline prefix."""
+    return find_k_parameter(clusterer.get_params(deep=False), param and param.rpartition("__")[2])
+
+
 def find_k_parameter(names: Iterable[str], param: str | None = None) -> str:
     """Pick the parameter that sets the number of clusters, with any pipeline prefix."""
     names = sorted(names)
@@ -115,6 +156,24 @@ def find_k_parameter(names: Iterable[str], param: str | None = None) -> str:
     return found[0]
 
 
+def best_of_each_k(
+    candidates: Sequence[Mapping[str, Any]], scores: Floats, param: str | None
+) -> tuple[str, dict[int, int]]:
+    """Return the parameter for k, and for each k in rising order its best candidate."""
+    param = find_k_parameter(set().union(*candidates), param)
+    # In order of rising score, each k ends up with its best candidate, the first among equals.
+    best = {
+        candidates[index][param]: int(index)
+        for index in np.argsort(-scores, kind="stable")[::-1]
+        if np.isfinite(scores[index]) and candidates[index].get(param) is not None
+    }
+    if len(best) < 3:
+        raise ValueError(
+            f"An elbow needs finite scores for at least 3 values of {param}, got {len(best)}."
+        )
+    return param, dict(sorted(best.items()))
+
+
 @dataclass(frozen=True, repr=False)
 class _RefitElbow:
     metric: str | None
@@ -128,32 +187,23 @@ class _RefitElbow:
         return f"refit_elbow({', '.join(options)})"
 
     def __call__(self, cv_results: Mapping[str, Any]) -> int:
-        candidates, scores = cv_results["params"], self._scores(cv_results)
-        param = find_k_parameter(set().union(*candidates), self.param)
-        # In order of rising score, each k ends up with its best candidate, the first among equals.
-        best = {
-            candidates[index][param]: int(index)
-            for index in np.argsort(-scores, kind="stable")[::-1]
-            if np.isfinite(scores[index]) and candidates[index].get(param) is not None
-        }
-        k = sorted(best)
-        if len(k) < 3:
-            raise ValueError(
-                f"An elbow needs finite scores for at least 3 values of {param}, got {len(k)}."
-            )
-        curve = scores[[best[count] for count in k]]
+        scores = self._scores(cv_results)
+        param, best = best_of_each_k(cv_results["params"], scores, self.param)
+        k = list(best)
+        curve = scores[list(best.values())]
         if curve[-1] < curve[0] or curve.max() > 1 + 1e-9 or curve.min() < -1e-9 < 0 < curve.max():
             raise ValueError(
                 f"refit_elbow needs a search scored by {' or '.join(CURVE_SCORERS)}, but the "
                 f"scores run from {curve[0]:g} to {curve[-1]:g} as {param} grows."
             )
-        elbow = find_elbow(k, curve)
-        if elbow is None:
+        bend = strongest_bend(k, curve)
+        if bend.k is None or not bend.is_clear:
+            hint = "" if bend.k is None else f" The strongest bend is at {bend.k}."
             raise ValueError(
-                f"There is no clear elbow for {param} from {k[0]} to {k[-1]}. Widen the range, "
-                "choose by silhouette, or ask gap_statistic whether there are clusters at all."
+                f"There is no clear elbow for {param} from {k[0]} to {k[-1]}.{hint} Widen the "
+                "range, choose by silhouette, or ask gap_statistic whether there are any clusters."
             )
-        return best[elbow]
+        return best[bend.k]
 
     def _scores(self, cv_results: Mapping[str, Any]) -> Floats:
         scored = score_keys(cv_results)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -10,15 +11,16 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.utils import check_random_state
-from sklearn.utils.parallel import Parallel, delayed
 
-from sk_evalkit._statistics.clusters.points import as_points
+from sk_evalkit._parallel import run_tasks
+from sk_evalkit._statistics.clusters.points import as_points, find_missing
 from sk_evalkit._typing import Estimator, Floats, Ints
 from sk_evalkit._validation.options import choice, flag, whole_number
 from sk_evalkit.metrics.clustering import inertia
-from sk_evalkit.scoring.estimators import distance_of, final_estimator
-from sk_evalkit.scoring.fold import Fold
-from sk_evalkit.selection.elbow import as_cluster_counts, find_k_parameter
+from sk_evalkit.selection.elbow import DEFAULT_K, as_cluster_counts, k_parameter_of
+from sk_evalkit.selection.refitting import prepare, seeded, takes_matrix
+
+Extent = tuple[Floats, Floats, Floats | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +81,7 @@ class GapResult:
 def gap_statistic(
     estimator: Estimator,
     X: ArrayLike,
-    k: ArrayLike = range(1, 11),
+    k: ArrayLike = DEFAULT_K,
     *,
     param: str | None = None,
     n_references: int = 20,
@@ -102,6 +104,7 @@ def gap_statistic(
         The rows to cluster.
     k : array-like of int, default=range(1, 11)
         Two or more numbers of clusters. The largest only serves to judge the one before it.
+        The default stops below the number of rows.
     param : str, optional
         The clusterer's parameter for the number of clusters. By default `n_clusters`, or else
         `n_components` or `k`.
@@ -132,30 +135,28 @@ def gap_statistic(
     >>> ek.gap_statistic(KMeans(), X, range(1, 6), random_state=0).best_k
     3
     """
-    from tqdm.auto import tqdm
-
     counts = np.sort(as_cluster_counts(k, "k", at_least=2))
     whole_number(2, "").check("n_references", n_references)
     choice(("pca", "box"), "").check("reference", reference)
     flag("").check("progress", progress)
     seeds = check_random_state(random_state).randint(2**31 - 1, size=1 + n_references).tolist()
 
-    model = clone(estimator)
-    clusterer = final_estimator(model)
-    if distance_of(clusterer)["metric"] in ("precomputed", "affinity"):
+    _, clusterer, seen = prepare(estimator, X, seeds[0])
+    if takes_matrix(clusterer):
         raise ValueError("estimator takes a precomputed matrix, but the gap needs coordinates.")
-    own_name = param and param.rpartition("__")[2]
-    param = find_k_parameter(clusterer.get_params(deep=False), own_name)
-    clusterer.set_params(**{param: int(counts[1])})
-    points = _check_points(Fold(model.fit(X), X).clustering()[0], counts)
-    extent = _extent(points, reference)
+    param, points = k_parameter_of(clusterer, param), _check_points(seen)
+    if k is DEFAULT_K:
+        counts = counts[: max(len(points) - 1, 2)]
+    if counts[-1] >= len(points):
+        raise ValueError(f"k must stay below the {len(points)} rows of X, got {counts[-1]}.")
 
-    results = Parallel(n_jobs, return_as="generator")(
-        delayed(_inertias)(clusterer, param, counts, points, extent if index else None, seed)
-        for index, seed in enumerate(seeds)
-    )
-    observed, *references = tqdm(
-        results, "Gap statistic", len(seeds), leave=False, disable=None if progress else True
+    extent = _extent(points, reference)
+    observed, *references = run_tasks(
+        partial(_inertias, clusterer, param, counts, points),
+        [(extent if index else None, seed) for index, seed in enumerate(seeds)],
+        n_jobs=n_jobs,
+        progress=progress,
+        description="Gap statistic",
     )
     with np.errstate(divide="ignore"):  # A perfect fit has an infinite gap.
         logs = np.log(references)
@@ -163,21 +164,20 @@ def gap_statistic(
     return GapResult(counts, gap, logs.std(axis=0) * np.sqrt(1 + 1 / n_references), observed)
 
 
-def _check_points(X: Any, counts: Ints) -> Floats:
+def _check_points(X: Any) -> Floats:
     if issparse(X):
         raise ValueError(
             "X reaches the clusterer sparse, but the reference data would be dense. "
             "Add a step such as TruncatedSVD."
         )
     points: Floats = as_points(X)
-    if counts[-1] >= len(points):
-        raise ValueError(f"k must stay below the {len(points)} rows of X, got {counts[-1]}.")
+    find_missing(points)
     if not np.ptp(points, axis=0).any():
         raise ValueError("All rows of X are equal, which leaves nothing to cluster.")
     return points
 
 
-def _extent(points: Floats, reference: str) -> tuple[Floats, Floats, Floats | None]:
+def _extent(points: Floats, reference: str) -> Extent:
     """Return two corners of the box around the centred rows, and its axes if it is rotated."""
     centred, axes = points - points.mean(axis=0), None
     if reference == "pca":
@@ -191,17 +191,15 @@ def _inertias(
     param: str,
     counts: Ints,
     points: Floats,
-    extent: tuple[Floats, Floats, Floats | None] | None,
-    seed: int,
+    task: tuple[Extent | None, int],
 ) -> Floats:
     """Cluster the points or, given an extent, as many uniform ones, for each k."""
+    extent, seed = task
     if extent is not None:
         low, high, axes = extent
         uniform = np.random.default_rng(seed).uniform(low, high, (len(points), len(low)))
         points = points.mean(axis=0) + (uniform if axes is None else uniform @ axes)
-    clusterer = clone(clusterer)
-    if clusterer.get_params().get("random_state", 0) is None:
-        clusterer.set_params(random_state=seed)
+    clusterer = seeded(clusterer, seed)
 
     def labels(k: int) -> Any:
         # Not every clusterer accepts a single cluster.

@@ -5,11 +5,12 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.cluster import DBSCAN, KMeans
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_iris, make_blobs
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import scale
 
 import sk_evalkit as ek
 
@@ -156,3 +157,23 @@ def test_poor_fits_at_the_end_make_no_elbow():
 
 def test_the_rule_is_pickled_by_its_public_name():
     assert b"sk_evalkit." not in pickle.dumps(ek.refit_elbow("cluster_r2", param="k"))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_iris_bends_early_however_lucky_the_fits(seed):
+    iris = scale(load_iris().data)
+    curve = [KMeans(k, random_state=seed).fit(iris).inertia_ for k in range(1, 13)]
+    assert ek.find_elbow(range(1, 13), curve) == 2
+
+
+def test_a_mild_bend_at_two_counts_unless_a_gaussian_could_give_it():
+    penguins = [1, 0.414, 0.279, 0.221, 0.171, 0.149, 0.136, 0.125]
+    assert ek.find_elbow(range(1, 9), penguins) == 2
+    # The best quantizers of a normal variable, with as much variance again that none explains.
+    stretched = 0.4 + 0.6 * np.array([1, 0.3634, 0.1902, 0.1175, 0.0799, 0.058, 0.044])
+    assert ek.find_elbow(range(1, 8), stretched) is None
+
+
+def test_the_error_names_the_strongest_bend():
+    with pytest.raises(ValueError, match=r"no clear elbow .* strongest bend is at 3"):
+        ek.refit_elbow()(results([-100, -70, -54, -48, -43.5, -40, -37], k=range(1, 8)))

@@ -111,3 +111,7 @@ def test_too_short_a_range_has_no_answer():
 def test_bad_input(options, message):
     with pytest.raises(ValueError, match=message):
         gap(**options)
+
+
+def test_the_default_range_stops_below_the_rows():
+    assert ek.gap_statistic(WARD, X[:8], n_references=2).k.tolist() == list(range(1, 8))
