@@ -251,9 +251,9 @@ def _against(
 
 def _gaps(names: list[str], keys: Keys, split: Split, values: Floats, bounds: Floats | None) -> str:
     """Say which cells are empty, and which hold a convention rather than a measurement."""
-    gaps = {"no value": np.isnan(split.fill(values))}
+    gaps = {"No value": np.isnan(split.fill(values))}
     if bounds is not None:
-        gaps["no interval or test"] = split.fill(
+        gaps["No interval or test"] = split.fill(
             np.isnan(bounds[0]) & ~np.isnan(values), empty=False
         )
     sentences = []
@@ -261,9 +261,11 @@ def _gaps(names: list[str], keys: Keys, split: Split, values: Floats, bounds: Fl
         if len(places := np.flatnonzero(is_gap.any(axis=0))):
             affected = [name for name, line in zip(names, is_gap, strict=True) if line.any()]
             sentences.append(
-                f"Too few rows, or too little variety, leave {what} for {', '.join(affected)} in "
-                f"{len(places):,} of {keys.n_keys:,} segments: {_some(keys, places)}."
+                f"{what} for {', '.join(affected)} in {len(places):,} of {keys.n_keys:,} segments: "
+                f"{_some(keys, places)}."
             )
+    if sentences:
+        sentences.append("They have too few rows, too few of one class, or a constant y_true.")
     for title, cause in split.conventions.items():
         sentences.append(f"{title} is undefined in some segments because {cause}.")
     return " ".join(sentences)

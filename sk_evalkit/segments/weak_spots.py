@@ -86,7 +86,9 @@ class _Contest:
         is_defined = np.isfinite(self.values)
         self.n_tests = np.count_nonzero(is_defined)
         weights = np.where(is_defined, split.total(), 0)
-        sums = np.where(is_defined, self.values, 0) * weights
+        # Biases of opposite signs must not cancel.
+        sizes = np.abs(self.values) if metric.best == "zero" else self.values
+        sums = np.where(is_defined, sizes, 0) * weights
         with np.errstate(divide="ignore", invalid="ignore"):
             self.others = (sums.sum() - sums) / (weights.sum() - weights)
             """For each segment, the weighted mean of the others' values."""

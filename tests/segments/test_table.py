@@ -1,5 +1,7 @@
 """The table of metrics by segment."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -58,7 +60,7 @@ def test_any_scorer_or_function_with_amounts_that_follow_their_rows():
 
     metrics = {
         "saved": sk.make_scorer(saved, amount=AMOUNT),
-        "profit": ek.get_scorer("profit", tp_value=AMOUNT),
+        "profit": partial(ek.profit_score, tp_value=AMOUNT),
         "theirs": sk.make_scorer(sk.roc_auc_score, response_method="predict_proba"),
         "bare": sk.accuracy_score,
     }

@@ -1,0 +1,60 @@
+"""A segment is named only if it is reliably worse than the rest."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sk_evalkit as ek
+from sk_evalkit._predictions import Predictions
+from sk_evalkit._validation.keys import as_keys
+from sk_evalkit.inference.resampling import Resampling
+from sk_evalkit.scoring.resolve import as_metric
+from sk_evalkit.segments.weak_spots import worse_than_rest
+from tests.benchmarks.weak_spots import draw, named
+
+
+@pytest.mark.parametrize(
+    ("scenario", "name"),
+    [
+        ("2% positives", "recall"),
+        ("15 to 1,500 rows", "accuracy"),
+        ("log-normal errors", "rmse"),
+        ("unlike in risk", "roc_auc"),
+    ],
+)
+def test_equal_segments_are_seldom_named(scenario, name):
+    assert sum(bool(named(scenario, name, seed, n_resamples=100)) for seed in range(60)) <= 3
+
+
+@pytest.mark.parametrize(
+    ("scenario", "name"),
+    [("15 to 1,500 rows", "profit"), ("unlike in level", "r2"), ("one narrow in y", "r2")],
+)
+def test_size_and_spread_are_no_weakness(scenario, name):
+    assert not any(named(scenario, name, seed) for seed in range(3))
+
+
+def test_a_weak_segment_comes_with_its_value_and_the_rests():
+    rows, keys = draw("one is noise", 0)
+    (spot,) = named("one is noise", "roc_auc", 0)
+    y, proba, own = rows.truth.codes, rows.outputs["probabilities"], keys.codes == 0
+    assert (spot.key, spot.n_rows, spot.per_row) == (0, 200, False)
+    assert spot.value == pytest.approx(ek.roc_auc_score(y[own], proba[own]))
+    assert spot.rest == pytest.approx(ek.roc_auc_score(y[~own], proba[~own]))
+    assert spot.p_value < 0.01
+    assert [spot.key for spot in named("one has twice the error", "r2", 0)] == [0]
+
+
+def test_a_bias_counts_by_its_size():
+    y = np.random.default_rng(0).normal(size=3000)
+    keys = as_keys(pd.Series(np.repeat(list("abc"), 1000), name="shop"), "by")
+    rows = Predictions.read(y, values=np.repeat([-0.5, 0.5, 0.5], 1000))
+    assert not worse_than_rest(as_metric("mean_bias"), rows, keys, Resampling())
+    rows = Predictions.read(y, values=np.repeat([0.1, -1, 0.1], 1000))
+    (spot,) = worse_than_rest(as_metric("mean_bias"), rows, keys, Resampling())
+    assert spot.name == "shop = b"
+
+
+def test_one_segment_has_no_rest():
+    rows, keys = draw("200 rows each", 0)
+    assert not worse_than_rest(as_metric("ks"), rows, as_keys(0 * keys.codes, "by"), Resampling())
