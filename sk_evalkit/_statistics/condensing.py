@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from sk_evalkit._statistics.base import blocks
-from sk_evalkit._typing import Bools, Floats, Ints, Value
+from sk_evalkit._typing import Bools, Floats, Ints
 
 _N_BUCKETS = 2048
 _WORTHWHILE_ROWS = 50_000
@@ -20,7 +20,7 @@ _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def condense(
-    is_positive: Bools, scores: Floats, weights: Floats | None, fractions: Value
+    is_positive: Bools, scores: Floats, weights: Floats | None, fractions: Floats | float
 ) -> tuple[Bools, Floats, Floats] | None:
     """Return few weighted rows that rank like the given ones near the top `fractions` of weight.
 

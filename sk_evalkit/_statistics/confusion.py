@@ -12,7 +12,7 @@ import numpy as np
 from sk_evalkit._statistics.base import Additive, blocks, one_hot
 from sk_evalkit._statistics.counts import Counts
 from sk_evalkit._statistics.label_sets import LabelSets
-from sk_evalkit._typing import Batched, Bools, Floats, Ints, Label, Value
+from sk_evalkit._typing import Batched, Bools, Floats, Ints, Label
 from sk_evalkit._validation.arrays import as_weights, check_lengths, counted_rows
 from sk_evalkit._validation.labels import (
     MAX_CLASSES,
@@ -38,7 +38,7 @@ class Confusion(Additive):
     classes: list[Any]
     true: Ints
     predicted: Ints
-    totals: Floats
+    totals: Batched
     """The weight in each cell, of shape (cells,) or (cells, batch)."""
     model_classes: Sequence[Any] = ()
     """Classes that exist although these rows may lack them."""
@@ -90,7 +90,7 @@ class Confusion(Additive):
         vars(confusion)["counts"] = Counts(right, missed[::-1], missed, right[::-1])
         return confusion
 
-    def _sum_by(self, classes: Ints, wrong: Bools) -> tuple[Floats, Floats]:
+    def _sum_by(self, classes: Ints, wrong: Bools) -> tuple[Batched, Batched]:
         """Add up the right cells, and the wrong ones, by class."""
         places, size = 2 * classes + wrong, 2 * len(self.classes)
         sums: Any
@@ -149,10 +149,10 @@ class Confusion(Additive):
             return np.asarray(called == (name == "selected"))
         return np.asarray((right == (name[0] == "t")) & (called == (name[1] == "p")))
 
-    def row_weight(self) -> Value:
+    def row_weight(self) -> float:
         """Return the weight of one row: 1, or less if the weights are on a smaller scale."""
         weights = None if self.rows is None else self.rows[2]
-        return 1.0 if weights is None else min(weights.mean(), 1.0)
+        return 1.0 if weights is None else min(float(weights.mean()), 1.0)
 
     def _absent_class(self) -> Counts:
         total = self.totals.sum(axis=0)
@@ -223,7 +223,7 @@ class Confusion(Additive):
         order = occupied.argsort()
         return one_hot(order.take(occupied[order].searchsorted(pairs)), len(order), weights)
 
-    def with_totals(self, totals: Floats) -> Self:
+    def with_totals(self, totals: Batched) -> Self:
         """Return the same cells with other weights."""
         return replace(self, totals=totals, rows=None)
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from sk_evalkit._statistics.base import RowWeighted, dot
 from sk_evalkit._statistics.sorting import SortedScores, group_bounds, running_total
-from sk_evalkit._typing import Floats, Value
+from sk_evalkit._typing import Batched, Floats
 from sk_evalkit._validation.arrays import as_column, as_weights, check_lengths, keep_counted
 from sk_evalkit._validation.scales import as_scores
 
@@ -39,7 +39,7 @@ class Lorenz(RowWeighted):
             self._sorts[perfect] = SortedScores(-(self.amounts if perfect else self.predicted))
         return self._sorts[perfect]
 
-    def _ordered(self, perfect: bool) -> tuple[Floats, Value, Floats, Any]:
+    def _ordered(self, perfect: bool) -> tuple[Floats, Batched | float, Batched, Any]:
         """Return sorted amounts, their weights, the running weight and the bounds of tie groups."""
         n_rows = self.n_rows
         # Rows that tie on their own amount may come in any order, so they need no grouping.
@@ -63,7 +63,7 @@ class Lorenz(RowWeighted):
         amount = running_total(amounts * weights)
         return weight[bounds] / weight[-1], amount[bounds] / amount[-1]
 
-    def concentration(self, *, perfect: bool = False) -> Value:
+    def concentration(self, *, perfect: bool = False) -> Batched:
         """Return twice the covariance of the amounts with their mid-rank, scaled to [0, 1]."""
         amounts, weights, weight, bounds = self._ordered(perfect)
         # Measured from one of the amounts, a constant gives exactly 0 and an offset costs nothing.
@@ -74,4 +74,4 @@ class Lorenz(RowWeighted):
             excess, weight = np.add.reduceat(excess, bounds[:-1], axis=0), weight[bounds]
         ranks = weight[1:] + weight[:-1]
         ranks -= weight[-1]
-        return dot(excess, ranks) / weight[-1] / weight[-1]
+        return cast(Batched, dot(excess, ranks) / weight[-1] / weight[-1])

@@ -11,7 +11,7 @@ from sk_evalkit._statistics.confusion import Confusion
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._statistics.row_sums import RowSums
 from sk_evalkit._statistics.sorting import group_bounds, running_total
-from sk_evalkit._typing import Bools, Floats, Label, PositiveScores
+from sk_evalkit._typing import Batched, Bools, Floats, Label, PositiveScores
 from sk_evalkit._validation.arrays import as_column, as_weights, check_lengths, counted_rows
 from sk_evalkit._validation.labels import as_classes
 from sk_evalkit._validation.scores import read_class_scores
@@ -103,7 +103,7 @@ class ProfitCurve(RowWeighted):
         return cls(ranking, selected[data.rows], passed[data.rows])
 
     @property
-    def profit(self) -> Floats:
+    def profit(self) -> Batched:
         """The total profit at each of the ranking's cuts."""
         by_score = self.ranking.by_score
         if self.weights is None:

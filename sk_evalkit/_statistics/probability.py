@@ -89,7 +89,7 @@ class Calibration(Additive):
     response = "probabilities"
     options = ("pos_label", "labels", "n_bins", "strategy")
 
-    totals: Floats
+    totals: Batched
     """The weighted excess in each bin, and then the weight of all rows."""
     bins: Ints
     excess: Floats
@@ -133,11 +133,11 @@ class Calibration(Additive):
         excess = one_hot(self.bins, len(self.totals) - 1, self.excess)
         return hstack([excess, self.weights[:, None]], format="csr")
 
-    def without_signal(self, totals: Floats) -> Floats:
+    def without_signal(self, totals: Batched) -> Floats:
         """Return the totals of perfectly calibrated probabilities."""
         return np.append(0 * totals[:-1], totals[-1])
 
-    def with_totals(self, totals: Floats) -> Self:
+    def with_totals(self, totals: Batched) -> Self:
         """Return the same bins with other totals."""
         other = self.without_rows()
         other.totals = totals

@@ -12,7 +12,7 @@ import numpy as np
 from sk_evalkit._statistics.base import blocks
 from sk_evalkit._statistics.condensing import merge_ties
 from sk_evalkit._statistics.sorting import SortedFlags, SortedScores, group_bounds, running_total
-from sk_evalkit._typing import Bools, Floats, Ints
+from sk_evalkit._typing import Batched, Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,12 @@ class Steps:
     A last step with no positives closes the curve at the totals.
     """
 
-    positives: Floats
-    tp: Floats
+    positives: Batched
+    tp: Batched
     """Positives at or above the step's score."""
-    fp: Floats
+    fp: Batched
     """Negatives at or above it."""
-    fp_above: Floats
+    fp_above: Batched
     """Negatives strictly above it."""
 
     @classmethod
@@ -135,7 +135,7 @@ class RankedRows:
             (ends,) = is_last[block].nonzero()
             positives = np.concatenate([positives[-1:], running.take(ends) + seen])
             rows = np.concatenate([rows[-1:], ends + (block.start + 1)])
-            seen += running[-1]
+            seen += int(running[-1])
             yield positives, rows - positives
 
     def _count_groups(self) -> tuple[Ints, Ints]:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from sk_evalkit._statistics.base import Additive, Statistic, blocks, dot, one_hot
 from sk_evalkit._statistics.condensing import condense
 from sk_evalkit._statistics.ranked_rows import RankedRows, Steps
-from sk_evalkit._typing import Array, Bools, Floats, Label, PositiveScores, Value
+from sk_evalkit._typing import Array, Batched, Bools, Floats, Label, PositiveScores
 from sk_evalkit._undefined import require
 from sk_evalkit._validation.labels import PositiveClass, refuse_pos_label, show_classes
 from sk_evalkit._validation.multilabel import Indicators, as_targets
@@ -88,7 +88,7 @@ class Ranking(RankedRows, Additive):
             self.positive_class.require()
         return self
 
-    def near(self, fractions: Value) -> Ranking:
+    def near(self, fractions: Floats | float) -> Ranking:
         """Return a ranking that is cheaper to sort, and the same around these shares of weight."""
         if "steps" in vars(self) or self._pattern is not None:
             return self
@@ -96,14 +96,14 @@ class Ranking(RankedRows, Additive):
         return self if few is None else Ranking(*few, self.positive_class, self._bounds, self.scale)
 
     @property
-    def positives(self) -> Value:
+    def positives(self) -> Batched:
         """The weight of all positives."""
-        return self.steps.tp[-1]
+        return cast(Batched, self.steps.tp[-1])
 
     @property
-    def negatives(self) -> Value:
+    def negatives(self) -> Batched:
         """The weight of all negatives."""
-        return self.steps.fp[-1]
+        return cast(Batched, self.steps.fp[-1])
 
     def require_positives(self, stand_in: float | None = None) -> None:
         """Raise `Undefined` if no row is positive."""
@@ -113,31 +113,31 @@ class Ranking(RankedRows, Additive):
         """Raise `Undefined` if a class is absent."""
         require(self.positives * self.negatives, "y_true has only one class", "data", stand_in)
 
-    def auc(self) -> Value:
+    def auc(self) -> Batched:
         """Return the chance that a positive outscores a negative, a tie counting half."""
         steps, pairs = self.steps, self.positives * self.negatives
         lost = (dot(steps.positives, steps.fp) + dot(steps.positives, steps.fp_above)) / 2
-        return np.maximum(pairs - lost, 0) / pairs
+        return cast(Batched, np.maximum(pairs - lost, 0) / pairs)
 
-    def precisions(self) -> Floats:
+    def precisions(self) -> Batched:
         """Return the precision at each step, or 0 where a resample left nothing above it."""
         selected = self.steps.tp + self.steps.fp
         selected += 1e-300
         return np.divide(self.steps.tp, selected, out=selected)
 
-    def gain(self, fraction: Value) -> Value:
+    def gain(self, fraction: Floats | float) -> Batched:
         """Return the share of the positives that lies in the top `fraction` of all weight."""
         steps = self.steps
         cut = fraction * (self.positives + self.negatives)
         return self._recall_at(cut, steps.tp + steps.fp, counts_positives=True)
 
-    def true_positive_rate(self, fpr: Value) -> Value:
+    def true_positive_rate(self, fpr: Floats | float) -> Batched:
         """Return the height of the ROC curve, at its top where it is vertical."""
         # The margin keeps 0.29 * 100 from falling short of the 29th negative.
         cut = fpr * self.negatives * (1 + 1e-14)
         return self._recall_at(cut, self.steps.fp, counts_positives=False)
 
-    def _recall_at(self, cut: Value, ends: Floats, *, counts_positives: bool) -> Value:
+    def _recall_at(self, cut: Batched, ends: Batched, *, counts_positives: bool) -> Batched:
         """Interpolate in the step where the running weight, given by `ends`, passes the cut."""
         steps = self.steps
         if ends.ndim == 1:
@@ -148,7 +148,7 @@ class Ranking(RankedRows, Additive):
         width = steps.fp[step] - steps.fp_above[step] + counts_positives * positives
         with np.errstate(divide="ignore", invalid="ignore"):
             beyond = np.fmax(np.fmin((ends[step] - cut) / width, 1), 0)
-            return (steps.tp[step] - beyond * positives) / self.positives
+            return cast(Batched, (steps.tp[step] - beyond * positives) / self.positives)
 
     def contributions(self) -> Any:
         """Merge the rows that no ranking metric can tell apart."""
@@ -160,7 +160,7 @@ class Ranking(RankedRows, Additive):
         shares = np.array([0, self.negatives, self.positives]) / totals.sum()
         return np.outer(shares, cells.sum(axis=0)).ravel()
 
-    def with_totals(self, totals: Floats) -> Self:
+    def with_totals(self, totals: Batched) -> Self:
         """Return the same steps with other weights in their cells."""
         above, tied, positives = np.split(totals, 3)
         fp = np.cumsum(above + tied, axis=0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class RowSums(Additive):
     from one resample to the next.
     """
 
-    lasting = ("n_rows", "_facts")
+    lasting: ClassVar[tuple[str, ...]] = ("n_rows", "_facts")
 
     def __init__(self, weights: Floats | None, **columns: Any) -> None:
         self.columns = columns

@@ -63,7 +63,7 @@ def as_targets(values: Any, name: str) -> Labels | Indicators:
     # Labels are read from what the user gave, since an array loses the order of categories.
     shape = getattr(values, "shape", None)
     if shape is None:
-        first = values[0] if isinstance(values, list | tuple) and values else None
+        first: Any = values[0] if isinstance(values, list | tuple) and values else None
         shape = (1, *np.shape(first))
     if len(shape) < 2 or shape[1] == 1:
         return as_classes(values, name)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from sk_evalkit._statistics.confusion import Confusion
 from sk_evalkit._statistics.counts import Counts
 from sk_evalkit._statistics.label_sets import LabelSets
-from sk_evalkit._typing import Batched, Label, Value
+from sk_evalkit._typing import Batched, Label
 from sk_evalkit._undefined import Blame, Undefined
 from sk_evalkit._validation.labels import refuse_pos_label
 
@@ -41,7 +41,7 @@ class Rate:
         pos_label: Label | None,
         zero_division: ZeroDivision | None = None,
         **options: Any,
-    ) -> Value:
+    ) -> Batched:
         """Evaluate the rate. Without `zero_division`, a 0 / 0 makes an average NaN."""
         # Code written for scikit-learn passes on its default of 1, whatever the average.
         if average != "binary" and len(confusion.classes) > 2 and pos_label != 1:
@@ -85,7 +85,7 @@ class Rate:
         labels: Any,
         zero_division: ZeroDivision | None,
         options: dict[str, Any],
-    ) -> Value:
+    ) -> Batched:
         if not isinstance(label_sets, LabelSets):
             raise ValueError("average='samples' needs multilabel input, but y_true is one column.")
         total, defined, undefined = label_sets.rates_of_rows(partial(self.ratio, **options), labels)
@@ -100,10 +100,14 @@ class Rate:
         if zero_division in (None, "warn") and undefined.any():
             stand_in = of_defined if self.blame == "data" and defined.all() else None
             raise self._undefined("it is 0 / 0 in some rows", zero_division, value, stand_in)
-        return value
+        return cast(Batched, value)
 
     def _undefined(
-        self, cause: str, zero_division: ZeroDivision | None, value: Value, stand_in: Value
+        self,
+        cause: str,
+        zero_division: ZeroDivision | None,
+        value: Batched,
+        stand_in: Batched | None,
     ) -> Undefined:
         if zero_division == "warn":
             cause += ". It counts as 0, which zero_division can change"

@@ -75,7 +75,7 @@ def middle_of_densest_half(true: Floats, weights: Floats) -> Value:
     return (values[first] + values[lasts[first]]) / 2
 
 
-def symmetric_error(true: Floats, predicted: Floats) -> Floats:
+def symmetric_error(true: Floats, predicted: Floats | float) -> Floats:
     """Give each row's error as a share of the sum of its true and predicted size."""
     size = np.abs(true) + np.abs(predicted)
     shares: Floats = np.abs(predicted - true) / size.clip(np.finfo(np.float64).tiny, np.inf)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._statistics.base import dot
-from sk_evalkit._typing import Value
+from sk_evalkit._typing import Batched, Bools
 from sk_evalkit._undefined import Undefined
 
 Multioutput = Literal["raw_values", "uniform_average"] | ArrayLike
 
 
-def combine(values: Value, multioutput: Multioutput) -> Value:
+def combine(values: Batched, multioutput: Multioutput) -> Batched:
     """Average one value per output, or return them all."""
     if isinstance(multioutput, str):
         if multioutput == "raw_values":
@@ -24,12 +24,12 @@ def combine(values: Value, multioutput: Multioutput) -> Value:
     if len(weights) != len(values):
         raise ValueError(f"multioutput has {len(weights)} weights for {len(values)} outputs.")
     counted = weights > 0
-    return dot(weights[counted], values[counted]) / weights.sum()
+    return cast(Batched, dot(weights[counted], values[counted]) / weights.sum())
 
 
 def combine_defined(
-    values: Value, defined: Value, multioutput: Multioutput, cause: str, no_skill: float
-) -> Value:
+    values: Batched, defined: Bools, multioutput: Multioutput, cause: str, no_skill: float
+) -> Batched:
     """Combine outputs of which `y_true` may leave some undefined."""
     if np.count_nonzero(defined) == defined.size:
         return combine(values, multioutput)

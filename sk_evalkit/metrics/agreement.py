@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from sk_evalkit._registry import compute
 from sk_evalkit._statistics.base import dot
 from sk_evalkit._statistics.confusion import Confusion
 from sk_evalkit._statistics.label_sets import LabelSets
-from sk_evalkit._typing import Value
+from sk_evalkit._typing import Array, Batched
 from sk_evalkit._undefined import Undefined, require
 from sk_evalkit._validation.options import Parameter, choice, flag, is_number
 from sk_evalkit.metrics._families import LABELS, MULTILABEL
@@ -36,7 +36,7 @@ AGREEMENT = LABELS.adapted(
 )
 
 
-def _accuracy(confusion: Confusion | LabelSets, normalize: bool) -> Value:
+def _accuracy(confusion: Confusion | LabelSets, normalize: bool) -> Batched:
     right, wrong = confusion.right_and_wrong()
     return right / (right + wrong) if normalize else right
 
@@ -76,19 +76,21 @@ def accuracy_score(
     return compute(accuracy_score, **locals())
 
 
-def _recalls(confusion: Confusion, absent: float) -> tuple[Value, Value]:
+def _recalls(confusion: Confusion, absent: float) -> tuple[Batched, Array]:
     """Return each class's recall, or `absent` if y_true lacks it, and the number present."""
     tp, _, fn, _ = confusion.single_label().counts
     support = tp + fn
     return np.where(support, tp / support, absent), np.count_nonzero(support, axis=0)
 
 
-def _balanced_accuracy(confusion: Confusion, adjusted: bool) -> Value:
+def _balanced_accuracy(confusion: Confusion, adjusted: bool) -> Batched:
     recalls, n_classes = _recalls(confusion, absent=0)
     if not adjusted:
         return recalls.sum(axis=0) / n_classes
     require(n_classes > 1, "y_true has only one class", "data", stand_in=0)
-    return np.where(n_classes > 1, (recalls.sum(axis=0) - 1) / (n_classes - 1), np.nan)
+    return cast(
+        Batched, np.where(n_classes > 1, (recalls.sum(axis=0) - 1) / (n_classes - 1), np.nan)
+    )
 
 
 @AGREEMENT.metric(
@@ -126,11 +128,11 @@ def balanced_accuracy_score(
     return compute(balanced_accuracy_score, **locals())
 
 
-def _g_mean(confusion: Confusion) -> Value:
+def _g_mean(confusion: Confusion) -> Batched:
     recalls, n_classes = _recalls(confusion, absent=1)
     require(n_classes > 1, "y_true has only one class", "data")
     # Roots first: the product of many recalls would underflow.
-    return np.where(n_classes > 1, (recalls ** (1 / n_classes)).prod(axis=0), np.nan)
+    return cast(Batched, np.where(n_classes > 1, (recalls ** (1 / n_classes)).prod(axis=0), np.nan))
 
 
 @AGREEMENT.metric(
@@ -165,26 +167,26 @@ def g_mean_score(
     return compute(g_mean_score, **locals())
 
 
-def _covariance(confusion: Confusion) -> Value:
+def _covariance(confusion: Confusion) -> Batched:
     """Return the agreement beyond chance, times the squared total weight."""
     tp, fp, fn, tn = confusion.counts
-    return dot(tp, tn) - dot(fp, fn)
+    return cast(Batched, dot(tp, tn) - dot(fp, fn))
 
 
-def _require_two_classes(confusion: Confusion, value: Value) -> None:
+def _require_two_classes(confusion: Confusion, value: Batched) -> None:
     """Blame the data for the `value` that any model gets where y_true has one class."""
     tp, _, fn, _ = confusion.counts
     if not np.count_nonzero((tp + fn > 0).sum(axis=0) > 1):
         raise Undefined("y_true has only one class", "data", value)
 
 
-def _matthews(confusion: Confusion) -> Value:
+def _matthews(confusion: Confusion) -> Batched:
     tp, fp, fn, tn = confusion.single_label().counts
     true, predicted = dot(tp + fn, tn + fp), dot(tp + fp, tn + fn)
     scale = true * np.sqrt(predicted / true)
     value = np.where(scale > 0, _covariance(confusion) / scale, 0.0).clip(-1, 1)
     _require_two_classes(confusion, value)
-    return value
+    return cast(Batched, value)
 
 
 @AGREEMENT.metric(
@@ -221,7 +223,7 @@ def matthews_corrcoef(
 
 def _kappa(
     confusion: Confusion, labels: Any, weights: str | None, replace_undefined_by: float
-) -> Value:
+) -> Batched:
     confusion = confusion.single_label()
     if labels is not None:
         confusion = confusion.among(labels)
@@ -239,7 +241,7 @@ def _kappa(
     if not np.count_nonzero(expected):
         raise Undefined("both inputs hold one and the same class", "data", replace_undefined_by)
     _require_two_classes(confusion, np.where(expected, 0.0, replace_undefined_by))
-    return kappa
+    return cast(Batched, kappa)
 
 
 @AGREEMENT.metric(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.confusion import Confusion
-from sk_evalkit._typing import Array, Label, Value
+from sk_evalkit._typing import Array, Batched, Label
 from sk_evalkit._undefined import require
 from sk_evalkit._validation.labels import complete_pair
 from sk_evalkit._validation.options import choice
@@ -61,7 +62,7 @@ def confusion_matrix(
     return matrix.astype(np.int64) if sample_weight is None and normalize is None else matrix
 
 
-def _count(cell: str) -> Value:
+def _count(cell: str) -> Callable[..., Batched]:
     return lambda confusion, pos_label: getattr(confusion.binary(pos_label), cell)
 
 
@@ -169,7 +170,7 @@ def false_negatives(
     return compute(false_negatives, **locals())
 
 
-def _selection_rate(confusion: Confusion, pos_label: Label | None) -> Value:
+def _selection_rate(confusion: Confusion, pos_label: Label | None) -> Batched:
     tp, fp, fn, tn = confusion.binary(pos_label)
     return (tp + fp) / ((tp + fp) + (fn + tn))
 
@@ -211,7 +212,7 @@ def selection_rate(
     return compute(selection_rate, **locals())
 
 
-def _positive_ratio(confusion: Confusion, pos_label: Label | None) -> Value:
+def _positive_ratio(confusion: Confusion, pos_label: Label | None) -> Batched:
     tp, fp, fn, tn = confusion.binary(pos_label)
     require((tp + fn) * (tn + fp), "y_true has only one class", "data")
     odds = tp / (tp + fn) * (tn + fp)
@@ -255,7 +256,7 @@ def positive_likelihood_ratio(
     return compute(positive_likelihood_ratio, **locals())
 
 
-def _negative_ratio(confusion: Confusion, pos_label: Label | None) -> Value:
+def _negative_ratio(confusion: Confusion, pos_label: Label | None) -> Batched:
     tp, fp, fn, tn = confusion.binary(pos_label)
     require((tp + fn) * (tn + fp), "y_true has only one class", "data")
     require(tn, "there are no true negatives", "model")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.base import dot
 from sk_evalkit._statistics.residuals import Residuals, target
-from sk_evalkit._typing import Batched, Floats, Value
+from sk_evalkit._typing import Batched, Floats
 from sk_evalkit._undefined import Undefined, require
 from sk_evalkit._validation.options import Parameter, flag, is_number
 from sk_evalkit.metrics import _constants
@@ -68,9 +68,9 @@ def _check_domain(residuals: Residuals, power: float, strict: bool) -> None:
         raise ValueError(f"{cause}.") if strict else Undefined(cause, "model")
 
 
-def _deviance(residuals: Residuals, power: float, strict: bool = True) -> Value:
+def _deviance(residuals: Residuals, power: float, strict: bool = True) -> Batched:
     _check_domain(residuals, power, strict)
-    return residuals.mean(partial(_unit_deviance, power=power))[0]
+    return cast(Batched, residuals.mean(partial(_unit_deviance, power=power))[0])
 
 
 @DEVIANCE.metric("mean_poisson_deviance", "Poisson deviance", partial(_deviance, power=1), **_LOSS)
@@ -163,11 +163,11 @@ def _null_deviance(residuals: Residuals, power: float) -> Batched:
     return about_centre - _unit_deviance(residuals.mean(target), np.asarray(centre), power)
 
 
-def _d2_tweedie(residuals: Residuals, power: float, strict: bool = True) -> Value:
+def _d2_tweedie(residuals: Residuals, power: float, strict: bool = True) -> Batched:
     deviance, variance = _deviance(residuals, power, strict), residuals.variance()
     require(variance, "y_true is constant", "data")
     null = variance if power == 0 else _null_deviance(residuals, power)
-    return np.where((variance > 0) & (null > 0), 1 - deviance / null, np.nan)[0]
+    return cast(Batched, np.where((variance > 0) & (null > 0), 1 - deviance / null, np.nan)[0])
 
 
 @DEVIANCE.metric(

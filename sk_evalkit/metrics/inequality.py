@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.lorenz import Lorenz
-from sk_evalkit._typing import Value
+from sk_evalkit._typing import Batched
 from sk_evalkit._undefined import require, warn_undefined
 from sk_evalkit._validation.arrays import as_column, as_weights, keep_counted
 from sk_evalkit._validation.options import Parameter
@@ -21,7 +21,7 @@ ORDERING = REGRESSION.adapted(
 )
 
 
-def _normalized_gini(lorenz: Lorenz) -> Value:
+def _normalized_gini(lorenz: Lorenz) -> Batched:
     perfect = lorenz.concentration(perfect=True)
     require(perfect, "y_true is constant", "data")
     return np.clip(lorenz.concentration() / perfect, -1, 1)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,7 +11,7 @@ from sk_evalkit._registry import compute
 from sk_evalkit._statistics.confusion import Confusion
 from sk_evalkit._statistics.label_sets import LabelSets
 from sk_evalkit._statistics.top_classes import TopClasses
-from sk_evalkit._typing import Floats, Ints, Label, PositiveScores, Value
+from sk_evalkit._typing import Batched, Floats, Ints, Label, PositiveScores
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.options import flag, whole_number
 from sk_evalkit.metrics._families import MULTILABEL, RANKING
@@ -17,7 +19,7 @@ from sk_evalkit.metrics._families import MULTILABEL, RANKING
 _NORMALIZE = flag("Return a share of the rows. If False, return their weight.")
 
 
-def _zero_one(confusion: Confusion | LabelSets, normalize: bool) -> Value:
+def _zero_one(confusion: Confusion | LabelSets, normalize: bool) -> Batched:
     right, wrong = confusion.right_and_wrong()
     return wrong / (right + wrong) if normalize else wrong
 
@@ -57,7 +59,7 @@ def zero_one_loss(
     return compute(zero_one_loss, **locals())
 
 
-def _hamming(confusion: Confusion | LabelSets) -> Value:
+def _hamming(confusion: Confusion | LabelSets) -> Batched:
     if isinstance(confusion, Confusion):
         return _zero_one(confusion, normalize=True)
     tp, fp, fn, tn = confusion.per_class()
@@ -87,7 +89,7 @@ def hamming_loss(
     return compute(hamming_loss, **locals())
 
 
-def _top_k(rows: TopClasses, k: int, normalize: bool) -> Value:
+def _top_k(rows: TopClasses, k: int, normalize: bool) -> Batched:
     def credit(true_columns: Ints, scores: Floats) -> Floats:
         own = scores[np.arange(len(scores)), true_columns, None]
         ahead, tied = (scores > own).sum(axis=1), (scores == own).sum(axis=1)
@@ -98,7 +100,7 @@ def _top_k(rows: TopClasses, k: int, normalize: bool) -> Value:
     value = np.minimum(hits / rows.weight, 1) if normalize else hits
     if k >= rows.n_classes:
         raise Undefined(f"k={k} takes in all {rows.n_classes} classes", "data", value)
-    return value
+    return cast(Batched, value)
 
 
 @RANKING.adapted(

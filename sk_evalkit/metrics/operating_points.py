@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.ranking import ClassRankings, Ranking
-from sk_evalkit._typing import Label, PositiveScores, Value
+from sk_evalkit._typing import Batched, Label, PositiveScores
 from sk_evalkit.metrics._families import RANKING
 
 
-def _gain(scores: Ranking | ClassRankings, fraction: float) -> Value:
+def _gain(scores: Ranking | ClassRankings, fraction: float) -> Batched:
     ranking = scores.binary(directed=True).near(fraction)
     ranking.require_positives(stand_in=fraction)
     return ranking.gain(fraction)
@@ -55,7 +55,7 @@ def gain_score(
     return compute(gain_score, **locals())
 
 
-def _lift(scores: Ranking | ClassRankings, fraction: float) -> Value:
+def _lift(scores: Ranking | ClassRankings, fraction: float) -> Batched:
     ranking = scores.binary(directed=True).near(fraction)
     ranking.require_positives()
     return ranking.gain(fraction) / fraction
@@ -91,7 +91,7 @@ def lift_score(
     return compute(lift_score, **locals())
 
 
-def _precision_at_fraction(scores: Ranking | ClassRankings, fraction: float) -> Value:
+def _precision_at_fraction(scores: Ranking | ClassRankings, fraction: float) -> Batched:
     ranking = scores.binary(directed=True).near(fraction)
     found = np.where(ranking.positives, ranking.gain(fraction) * ranking.positives, 0)
     return np.minimum(found / (fraction * (ranking.positives + ranking.negatives)), 1)
@@ -134,7 +134,7 @@ def precision_at_fraction(
     return compute(precision_at_fraction, **locals())
 
 
-def _recall_at_fpr(scores: Ranking | ClassRankings, fpr: float) -> Value:
+def _recall_at_fpr(scores: Ranking | ClassRankings, fpr: float) -> Batched:
     ranking = scores.binary(directed=True)
     ranking.require_both_classes(stand_in=fpr)
     return np.where(ranking.negatives, ranking.true_positive_rate(fpr), np.nan)
@@ -172,7 +172,7 @@ def recall_at_fpr(
     return compute(recall_at_fpr, **locals())
 
 
-def _recall_at_precision(scores: Ranking | ClassRankings, precision: float) -> Value:
+def _recall_at_precision(scores: Ranking | ClassRankings, precision: float) -> Batched:
     ranking = scores.binary(directed=True)
     ranking.require_positives()
     allowed = ranking.precisions() >= precision * (1 - 1e-12)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from scipy.special import entr
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.probability import Calibration, Probability
 from sk_evalkit._statistics.terms import Squared
-from sk_evalkit._typing import Array, Batched, Floats, Label, Value
+from sk_evalkit._typing import Array, Batched, Floats, Label
 from sk_evalkit._undefined import require
 from sk_evalkit._validation.options import Parameter
 from sk_evalkit.metrics._families import PROBABILITY
@@ -25,8 +25,8 @@ def _log_likelihood(outcome: Array, proba: Floats) -> Floats:
     return np.log(given, out=given)
 
 
-def _log_loss(rows: Probability, normalize: bool) -> Value:
-    return -(rows.mean if normalize else rows.sum)(_log_likelihood)[0]
+def _log_loss(rows: Probability, normalize: bool) -> Batched:
+    return cast(Batched, -(rows.mean if normalize else rows.sum)(_log_likelihood)[0])
 
 
 def _either_name(y_proba: ArrayLike | None, /, y_pred: ArrayLike | None = None) -> ArrayLike:
@@ -83,17 +83,17 @@ def _miss(outcome: Array, proba: Floats) -> Floats:
 _squared_miss = Squared(_miss)
 
 
-def _squared_misses(outcome: Array, proba: Floats) -> Value:
+def _squared_misses(outcome: Array, proba: Floats) -> Batched:
     miss = proba.copy()
     miss[np.arange(len(miss)), outcome] -= 1
     return np.einsum("ij,ij->i", miss, miss)
 
 
-def _brier(rows: Probability, scale_by_half: bool | str) -> Value:
+def _brier(rows: Probability, scale_by_half: bool | str) -> Batched:
     # A bare column stands for two classes that miss by the same amount.
     total = 2 * rows.mean(_squared_miss) if rows.is_bare else rows.mean(_squared_misses)
     halve = rows.n_classes == 2 if scale_by_half == "auto" else scale_by_half
-    return total[0] / (2 if halve else 1)
+    return cast(Batched, total[0] / (2 if halve else 1))
 
 
 @PROBABILITY.metric(
@@ -126,14 +126,14 @@ def brier_score_loss(
     return compute(brier_score_loss, **locals())
 
 
-def _skill(loss: Batched, null: Batched, shares: Batched) -> Value:
+def _skill(loss: Batched, null: Batched, shares: Batched) -> Batched:
     """Set a loss against the `null` one, of predicting the classes' shares for every row."""
     varies = np.count_nonzero(shares, axis=0) > 1
     require(varies, "y_true has only one class", "data")
     return np.where(varies, 1 - loss / null, np.nan)
 
 
-def _d2_log_loss(rows: Probability) -> Value:
+def _d2_log_loss(rows: Probability) -> Batched:
     shares = rows.class_shares()
     return _skill(_log_loss(rows, normalize=True), entr(shares).sum(axis=0), shares)
 
@@ -171,7 +171,7 @@ def d2_log_loss_score(
     return compute(d2_log_loss_score, **locals())
 
 
-def _d2_brier(rows: Probability) -> Value:
+def _d2_brier(rows: Probability) -> Batched:
     shares = rows.class_shares()
     return _skill(_brier(rows, scale_by_half=False), (shares * (1 - shares)).sum(axis=0), shares)
 
@@ -203,8 +203,8 @@ def d2_brier_score(
     return compute(d2_brier_score, **locals())
 
 
-def _calibration_error(bins: Calibration) -> Value:
-    return np.abs(bins.totals[:-1]).sum(axis=0) / bins.totals[-1]
+def _calibration_error(bins: Calibration) -> Batched:
+    return cast(Batched, np.abs(bins.totals[:-1]).sum(axis=0) / bins.totals[-1])
 
 
 @PROBABILITY.adapted(Calibration).metric(

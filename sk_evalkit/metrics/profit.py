@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.payoffs import PRICES, Payoffs, ProfitCurve
-from sk_evalkit._typing import Floats, Label, PositiveScores, Value
+from sk_evalkit._typing import Batched, Floats, Label, PositiveScores
 from sk_evalkit._validation.options import Parameter, is_number
 from sk_evalkit.metrics._families import LABELS, RANKING
 
@@ -38,8 +38,8 @@ def _earned(earned: Floats) -> Floats:
     return earned
 
 
-def _profit(payoffs: Payoffs) -> Value:
-    return payoffs.sum(_earned)[0]
+def _profit(payoffs: Payoffs) -> Batched:
+    return cast(Batched, payoffs.sum(_earned)[0])
 
 
 @LABELS.adapted(Payoffs, **_PRICE_PARAMETERS).metric(
@@ -76,7 +76,7 @@ def profit_score(
     return compute(profit_score, **locals())
 
 
-def _max_profit(curve: ProfitCurve) -> Value:
+def _max_profit(curve: ProfitCurve) -> Batched:
     return curve.profit.max(axis=0)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.quantiles import pinball
 from sk_evalkit._statistics.residuals import AbsoluteErrors, QuantileFit, Residuals
-from sk_evalkit._typing import Floats, Value
+from sk_evalkit._typing import Batched, Floats
 from sk_evalkit._validation.options import Parameter, share
 from sk_evalkit.metrics import _constants
 from sk_evalkit.metrics._families import REGRESSION
@@ -19,7 +20,7 @@ from sk_evalkit.metrics._outputs import Multioutput, combine, combine_defined, r
 QUANTILE = REGRESSION.adapted(alpha=share("The quantile that the model predicts.", zero=True))
 
 
-def _pinball(residuals: Residuals, alpha: float, multioutput: Multioutput) -> Value:
+def _pinball(residuals: Residuals, alpha: float, multioutput: Multioutput) -> Batched:
     losses = residuals.mean(lambda true, predicted: pinball(predicted - true, alpha))
     return combine(losses, multioutput)
 
@@ -61,7 +62,7 @@ def mean_pinball_loss(
     return compute(mean_pinball_loss, **locals())
 
 
-def _d2_pinball(fit: QuantileFit, alpha: float, multioutput: Multioutput) -> Value:
+def _d2_pinball(fit: QuantileFit, alpha: float, multioutput: Multioutput) -> Batched:
     loss, null = fit.losses(alpha)
     cause = "y_true is constant" if 0 < alpha < 1 else f"a constant has no loss at alpha={alpha:g}"
     return combine_defined(1 - loss / null, null > 0, multioutput, cause, no_skill=0)
@@ -130,10 +131,10 @@ def d2_absolute_error_score(
     return compute(d2_absolute_error_score, **locals())
 
 
-def _max_error(errors: AbsoluteErrors) -> Value:
+def _max_error(errors: AbsoluteErrors) -> Batched:
     largest = errors.largest()
     require_one_output(len(largest))
-    return largest[0]
+    return cast(Batched, largest[0])
 
 
 @REGRESSION.adapted(

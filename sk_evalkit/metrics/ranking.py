@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.base import blocks, dot
 from sk_evalkit._statistics.ranking import ClassRankings, LabelRankings, Ranking
-from sk_evalkit._typing import Floats, Label, PositiveScores, Value
+from sk_evalkit._typing import Batched, Floats, Label, PositiveScores
 from sk_evalkit._undefined import Undefined, require
 from sk_evalkit._validation.labels import show_classes
 from sk_evalkit.metrics._families import LABELS_OR_INDICATORS, RANKING
@@ -23,25 +23,25 @@ Average = Literal["micro", "macro", "weighted", "samples"] | None
 AVERAGED = RANKING.adapted(y_true=LABELS_OR_INDICATORS)
 
 
-def _value_or_nan(formula: Callable[[Ranking], Value], ranking: Ranking) -> Value:
+def _value_or_nan(formula: Callable[[Ranking], Batched], ranking: Ranking) -> Batched:
     try:
         return formula(ranking)
     except Undefined:
         return np.full(np.shape(ranking.positives), np.nan)
 
 
-def _average_defined(values: Floats, weights: Floats | None, cause: str) -> Value:
+def _average_defined(values: Floats, weights: Floats | None, cause: str) -> Batched:
     """Average values. If some are undefined, the others can still rank a search's candidates."""
     weights = np.ones(len(values)) if weights is None else weights
     defined = ~np.isnan(values) & (weights > 0)
     require(defined, cause, "data")
-    value = np.average(values[defined], weights=weights[defined])
+    value = np.asarray(np.average(values[defined], weights=weights[defined]))
     if weights[~defined].any():
         raise Undefined(cause, "data", stand_in=value)
     return value
 
 
-def _each_row(formula: Callable[[Ranking], Value], rankings: ClassRankings) -> Value:
+def _each_row(formula: Callable[[Ranking], Batched], rankings: ClassRankings) -> Batched:
     if not isinstance(rankings, LabelRankings):
         raise ValueError("average='samples' needs multilabel input, but y_true is one column.")
     values = np.concatenate([_value_or_nan(formula, rows) for rows in rankings.within_rows()])
@@ -49,8 +49,8 @@ def _each_row(formula: Callable[[Ranking], Value], rankings: ClassRankings) -> V
 
 
 def _each_against_rest(
-    formula: Callable[[Ranking], Value], rankings: ClassRankings, average: Average
-) -> Value:
+    formula: Callable[[Ranking], Batched], rankings: ClassRankings, average: Average
+) -> Batched:
     if average == "micro":
         return formula(rankings.pooled())
     if average == "samples":
@@ -69,7 +69,7 @@ def _each_against_rest(
     return values
 
 
-def _each_pair(rankings: ClassRankings, average: Average) -> Value:
+def _each_pair(rankings: ClassRankings, average: Average) -> Batched:
     present = [place for place, mask in enumerate(rankings.masks) if mask.any()]
     require(len(present) > 1, "y_true has only one class", "data")
     values, weights = [], []
@@ -77,15 +77,15 @@ def _each_pair(rankings: ClassRankings, average: Average) -> Value:
         one, other = rankings.one_vs_one(*pair)
         values.append((one.auc() + other.auc()) / 2)
         weights.append(one.positives + one.negatives)
-    return np.average(values, weights=weights if average == "weighted" else None)
+    return np.asarray(np.average(values, weights=weights if average == "weighted" else None))
 
 
-def _auc(ranking: Ranking) -> Value:
+def _auc(ranking: Ranking) -> Batched:
     ranking.require_both_classes()
     return ranking.auc()
 
 
-def _partial_auc(scores: Ranking | ClassRankings, max_fpr: float) -> Value:
+def _partial_auc(scores: Ranking | ClassRankings, max_fpr: float) -> Batched:
     ranking = scores.binary(directed=True)
     ranking.require_both_classes()
     steps, cut = ranking.steps, max_fpr * ranking.negatives
@@ -95,13 +95,13 @@ def _partial_auc(scores: Ranking | ClassRankings, max_fpr: float) -> Value:
     width = np.maximum(cut - steps.fp, 0) + np.where(tied, ramp * ramp / (2 * tied), 0)
     area = dot(steps.positives, width) / (ranking.positives * ranking.negatives)
     chance = max_fpr**2 / 2
-    return np.minimum((1 + (area - chance) / (max_fpr - chance)) / 2, 1)
+    return cast(Batched, np.minimum((1 + (area - chance) / (max_fpr - chance)) / 2, 1))
 
 
 def _roc_auc(
     scores: Ranking | ClassRankings, average: Average, max_fpr: float | None, multi_class: str
-) -> Value:
-    formula: Callable[[Any], Value] = _auc
+) -> Batched:
+    formula: Callable[[Any], Batched] = _auc
     if max_fpr is not None and max_fpr < 1:
         formula = partial(_partial_auc, max_fpr=max_fpr)
         if not isinstance(scores, LabelRankings):
@@ -214,7 +214,7 @@ def partial_auc_score(
     return compute(partial_auc_score, **locals())
 
 
-def _gini(scores: Ranking | ClassRankings) -> Value:
+def _gini(scores: Ranking | ClassRankings) -> Batched:
     return 2 * _auc(scores.binary()) - 1
 
 
@@ -254,12 +254,12 @@ def gini_score(
     return compute(gini_score, **locals())
 
 
-def _ks(scores: Ranking | ClassRankings, alternative: str) -> Value:
+def _ks(scores: Ranking | ClassRankings, alternative: str) -> Batched:
     ranking = scores.binary()
     ranking.require_both_classes()
     steps, positives, negatives = ranking.steps, ranking.positives, ranking.negatives
     # The positives lead most just after a step, and trail most just before one.
-    gap: Value = 0
+    gap = np.zeros(np.shape(positives))
     for rows in blocks(len(steps.tp), np.size(positives)):
         tp = steps.tp[rows]
         if alternative != "less":
@@ -310,13 +310,13 @@ def ks_score(
     return compute(ks_score, **locals())
 
 
-def _binary_average_precision(ranking: Ranking) -> Value:
+def _binary_average_precision(ranking: Ranking) -> Batched:
     ranking.binary(directed=True).require_positives()
     precision = ranking.precisions()
-    return np.minimum(dot(ranking.steps.positives, precision) / ranking.positives, 1)
+    return cast(Batched, np.minimum(dot(ranking.steps.positives, precision) / ranking.positives, 1))
 
 
-def _average_precision(scores: Ranking | ClassRankings, average: Average) -> Value:
+def _average_precision(scores: Ranking | ClassRankings, average: Average) -> Batched:
     if isinstance(scores, Ranking):
         return _binary_average_precision(scores)
     return _each_against_rest(_binary_average_precision, scores, average)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.residuals import AbsoluteErrors, Residuals, error
 from sk_evalkit._statistics.terms import Squared
-from sk_evalkit._typing import Batched, Floats, Value
+from sk_evalkit._typing import Batched, Floats
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.options import Parameter, flag, whole_number
 from sk_evalkit.metrics import _constants
@@ -41,7 +41,7 @@ def absolute_error(true: Floats, predicted: Floats) -> Floats:
     return np.abs(errors, out=errors)
 
 
-def _mse(residuals: Residuals, multioutput: Multioutput) -> Value:
+def _mse(residuals: Residuals, multioutput: Multioutput) -> Batched:
     return combine(residuals.mean(_squared_error), multioutput)
 
 
@@ -79,7 +79,7 @@ def mean_squared_error(
     return compute(mean_squared_error, **locals())
 
 
-def _rmse(residuals: Residuals, multioutput: Multioutput) -> Value:
+def _rmse(residuals: Residuals, multioutput: Multioutput) -> Batched:
     return combine(np.sqrt(residuals.mean(_squared_error)), multioutput)
 
 
@@ -117,7 +117,7 @@ def root_mean_squared_error(
     return compute(root_mean_squared_error, **locals())
 
 
-def _mae(residuals: Residuals, multioutput: Multioutput) -> Value:
+def _mae(residuals: Residuals, multioutput: Multioutput) -> Batched:
     return combine(residuals.mean(absolute_error), multioutput)
 
 
@@ -155,7 +155,7 @@ def mean_absolute_error(
     return compute(mean_absolute_error, **locals())
 
 
-def _median_error(errors: AbsoluteErrors, multioutput: Multioutput) -> Value:
+def _median_error(errors: AbsoluteErrors, multioutput: Multioutput) -> Batched:
     return combine(errors.median(), multioutput)
 
 
@@ -193,7 +193,7 @@ def median_absolute_error(
     return compute(median_absolute_error, **locals())
 
 
-def _bias(residuals: Residuals, multioutput: Multioutput) -> Value:
+def _bias(residuals: Residuals, multioutput: Multioutput) -> Batched:
     return combine(residuals.mean(error), multioutput)
 
 
@@ -225,7 +225,7 @@ def mean_bias(
     return compute(mean_bias, **locals())
 
 
-def _explained(left: Batched, variance: Batched, multioutput: Any, force_finite: bool) -> Value:
+def _explained(left: Batched, variance: Batched, multioutput: Any, force_finite: bool) -> Batched:
     """Combine the outputs' shares of their variance that is not `left` over."""
     values, defined = 1 - left / variance, variance > 0
     if force_finite:
@@ -238,8 +238,8 @@ def _explained(left: Batched, variance: Batched, multioutput: Any, force_finite:
 
 
 def _r2(
-    residuals: Residuals, multioutput: Any, force_finite: bool = False, penalty: Value = 1
-) -> Value:
+    residuals: Residuals, multioutput: Any, force_finite: bool = False, penalty: Any = 1
+) -> Batched:
     variance = residuals.variance(beside=(_squared_error,))
     left = penalty * residuals.mean(_squared_error)
     return _explained(left, variance, multioutput, force_finite)
@@ -285,7 +285,7 @@ def r2_score(
 
 def _adjusted_r2(
     residuals: Residuals, multioutput: Any, n_features: int, n_samples: int | None
-) -> Value:
+) -> Batched:
     n = n_samples or residuals.n_rows  # a batch of segments has one for each
     freedom = n - n_features - 1
     value = _r2(residuals, multioutput, penalty=(n - 1) / np.maximum(freedom, 1))
@@ -326,7 +326,7 @@ def adjusted_r2_score(
     return compute(adjusted_r2_score, **locals())
 
 
-def _explained_variance(residuals: Residuals, multioutput: Any, force_finite: bool) -> Value:
+def _explained_variance(residuals: Residuals, multioutput: Any, force_finite: bool) -> Batched:
     return _explained(residuals.variance(error), residuals.variance(), multioutput, force_finite)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._registry import compute
 from sk_evalkit._statistics.residuals import Residuals
-from sk_evalkit._typing import Floats, Value
+from sk_evalkit._typing import Batched, Floats
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.options import flag
 from sk_evalkit.metrics import _constants
@@ -27,13 +27,13 @@ LOGARITHMIC = REGRESSION.adapted(
 _EPSILON = np.finfo(np.float64).eps
 
 
-def _squared_log_error(true: Floats, predicted: Floats) -> Value:
+def _squared_log_error(true: Floats, predicted: Floats) -> Batched:
     # log1p(a) - log1p(b) with one logarithm, of a ratio above 1 so that no digits cancel.
     error = np.log1p(absolute_error(true, predicted) / (1 + np.minimum(true, predicted)))
     return np.square(error, out=error)
 
 
-def _clipped_log_error(true: Floats, predicted: Floats) -> Value:
+def _clipped_log_error(true: Floats, predicted: Floats) -> Batched:
     return _squared_log_error(true, np.maximum(predicted, np.minimum(true, 0)))
 
 
@@ -57,7 +57,7 @@ def _mean_log_error(residuals: Residuals, clip: bool) -> Floats:
     return residuals.mean(_clipped_log_error)
 
 
-def _msle(residuals: Residuals, multioutput: Multioutput, clip: bool) -> Value:
+def _msle(residuals: Residuals, multioutput: Multioutput, clip: bool) -> Batched:
     return combine(_mean_log_error(residuals, clip), multioutput)
 
 
@@ -97,7 +97,7 @@ def mean_squared_log_error(
     return compute(mean_squared_log_error, **locals())
 
 
-def _rmsle(residuals: Residuals, multioutput: Multioutput, clip: bool) -> Value:
+def _rmsle(residuals: Residuals, multioutput: Multioutput, clip: bool) -> Batched:
     return combine(np.sqrt(_mean_log_error(residuals, clip)), multioutput)
 
 
@@ -137,11 +137,11 @@ def root_mean_squared_log_error(
     return compute(root_mean_squared_log_error, **locals())
 
 
-def _percentage_error(true: Floats, predicted: Floats) -> Value:
+def _percentage_error(true: Floats, predicted: Floats) -> Batched:
     return absolute_error(true, predicted) / np.abs(true).clip(_EPSILON, np.inf)
 
 
-def _mape(residuals: Residuals, multioutput: Multioutput) -> Value:
+def _mape(residuals: Residuals, multioutput: Multioutput) -> Batched:
     means = residuals.mean(_percentage_error)
     value = combine(means, multioutput)
     if residuals.has_rows and means.max() > 1e3 and not residuals.true.all():
@@ -191,7 +191,7 @@ def _size(true: Floats, predicted: Floats) -> Floats:
     return np.abs(true)
 
 
-def _wape(residuals: Residuals, multioutput: Multioutput) -> Value:
+def _wape(residuals: Residuals, multioutput: Multioutput) -> Batched:
     error, size = residuals.sum(absolute_error), residuals.sum(_size)
     return combine_defined(error / size, size > 0, multioutput, "y_true is all zero", no_skill=1)
 
@@ -232,7 +232,7 @@ def weighted_absolute_percentage_error(
     return compute(weighted_absolute_percentage_error, **locals())
 
 
-def _smape(residuals: Residuals, multioutput: Multioutput) -> Value:
+def _smape(residuals: Residuals, multioutput: Multioutput) -> Batched:
     return combine(np.minimum(2 * residuals.mean(_constants.symmetric_error), 2), multioutput)
 
 
