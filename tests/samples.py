@@ -1,5 +1,6 @@
 """Data that suits any metric in the registry, so that a new one is tested without being listed."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -124,3 +125,15 @@ ORDERED = {
         pd.arrays.ArrowExtensionArray(pa.array(_ordered(*column)))
     ),
 }
+
+
+@contextmanager
+def at_scale():
+    """Send small inputs down the paths of large ones: many blocks, and two threads."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sk_evalkit._statistics.base.BLOCK_SIZE", 7)
+        patch.setattr("sk_evalkit._statistics.base._SHORT", 3)
+        patch.setattr("sk_evalkit._statistics.sorting._MANY_KEYS", 2)
+        patch.setattr("sk_evalkit._statistics.threads.THREADED_SIZE", 0)
+        patch.setattr("sk_evalkit._statistics.threads.thread_budget", lambda: 2)
+        yield

@@ -45,6 +45,9 @@ class Additive(Statistic):
     lasting: ClassVar[tuple[str, ...]] = ()
     """The attributes that hold for every resample. It gets no others, and so no stale rows."""
 
+    is_exact: ClassVar[bool] = True
+    """If False, other totals are right only to first order: for a resample, not for a segment."""
+
     def without_rows(self) -> Self:
         """Start a resample, to which `with_totals` adds the totals."""
         other = object.__new__(type(self))

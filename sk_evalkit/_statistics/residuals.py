@@ -115,18 +115,26 @@ class Residuals(RowSums):
         return deviation
 
 
+class QuantileFit(Residuals):
+    """Residuals that also know the loss of predicting a quantile of the true values."""
+
+    # Resamples keep the rows' quantile. It minimises the loss, which so barely feels a change.
+    is_exact = False
+
+    def null_loss(self, alpha: float) -> Batched:
+        """Return each output's mean pinball loss under its best constant."""
+        best = self.fact(lambda rows: _true_quantiles(rows, alpha))
+        return self.mean(lambda true, _: pinball(best - true, alpha))
+
+
+def _true_quantiles(residuals: Residuals, alpha: float) -> Floats:
+    outputs = residuals.true.reshape(residuals.n_rows, -1).T
+    return np.array([Quantiles(output).at(alpha, residuals.weights) for output in outputs])
+
+
 def _lowest(residuals: Residuals) -> tuple[float, float]:
     true, predicted = (finite_range(column, name)[0] for name, column in residuals.columns.items())
     return true, predicted
-
-
-def _by_output(residuals: Residuals) -> Floats:
-    """Return the errors, checked, with a line for each output."""
-    with np.errstate(all="ignore"):
-        errors = residuals.predicted - residuals.true
-        if not -np.inf < errors.sum() < np.inf and not np.isfinite(errors).all():
-            raise_not_finite(**residuals.columns)
-    return errors.reshape(residuals.n_rows, -1).T
 
 
 class AbsoluteErrors(RowWeighted):
@@ -135,8 +143,11 @@ class AbsoluteErrors(RowWeighted):
     response = "values"
 
     def __init__(self, residuals: Residuals) -> None:
-        errors = _by_output(residuals)
-        self.errors = np.abs(errors, out=errors)
+        with np.errstate(all="ignore"):
+            errors = residuals.true - residuals.predicted
+        self.errors = np.abs(errors, out=errors).reshape(residuals.n_rows, -1).T
+        if not errors.max() < np.inf:
+            raise_not_finite(**residuals.columns)
         self.weights = residuals.weights
         self.n_rows = residuals.n_rows
         self._quantiles = [Quantiles(output) for output in self.errors]
@@ -155,32 +166,3 @@ class AbsoluteErrors(RowWeighted):
         if self.weights is None or (self.weights.ndim == 1 and self.weights.all()):
             return np.asarray(self.errors.max(axis=1))
         return np.array([(output * (self.weights.T > 0)).max(axis=-1) for output in self.errors])
-
-
-class QuantileFit(RowWeighted):
-    """Errors, beside those of predicting a quantile of the true values for every row."""
-
-    response = "values"
-
-    def __init__(self, residuals: Residuals) -> None:
-        self._errors = _by_output(residuals)
-        self._truths = [Quantiles(one) for one in residuals.true.reshape(residuals.n_rows, -1).T]
-        self.weights = residuals.weights
-        self.n_rows = residuals.n_rows
-
-    @classmethod
-    def read(cls, y_true: Any, y_pred: Any, sample_weight: Any = None) -> QuantileFit:
-        """Measure the errors."""
-        return cls(Residuals.read(y_true, y_pred, sample_weight))
-
-    def losses(self, alpha: float) -> tuple[Batched, Batched]:
-        """Return each output's total pinball loss, and that of its best constant."""
-        fitted, constant = [], []
-        for errors, truth in zip(self._errors, self._truths, strict=True):
-            misses = np.add.outer(-truth.values, truth.at(alpha, self.weights))
-            fitted.append(self._total(pinball(errors, alpha)))
-            constant.append(self._total(pinball(misses, alpha)))
-        return np.array(fitted), np.array(constant)
-
-    def _total(self, losses: Batched) -> Any:
-        return losses.sum() if self.weights is None else dot(losses, self.weights)

@@ -15,6 +15,8 @@ from sk_evalkit._statistics.threads import threaded_map
 from sk_evalkit._typing import Bools, Floats, Ints
 
 _MAX_KEY = 2**63 - 1
+# Fewer keys than this are sorted without a look at their order or at the threads.
+_MANY_KEYS = 2**16
 
 
 class SortedScores:
@@ -93,9 +95,9 @@ class SortedFlags:
 
 def sort_keys(keys: Ints) -> None:
     """Sort in place: by merging runs if the keys seem to be in order, else in halves if many."""
-    if len(keys) < 2**16:
+    if len(keys) < _MANY_KEYS:
         keys.sort()
-    elif _is_monotone(keys[:100] >> 1) and _is_monotone(keys[:: len(keys) // 100]):
+    elif _is_monotone(keys[:100] >> 1) and _is_monotone(keys[:: 1 + len(keys) // 100]):
         keys.sort(kind="stable")
     else:
         with threaded_map(8 * len(keys)) as spread:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import partial
 from types import CodeType, FunctionType, MethodType
 from typing import Any, TypeAlias
@@ -51,6 +51,8 @@ def by_value(thing: Any) -> Hashable:
         return thing.co_code, thing.co_names, by_value(thing.co_consts)
     if isinstance(thing, MethodType):
         return by_value((thing.__func__, thing.__self__))
+    if is_dataclass(thing) and type(thing).__eq__ is not object.__eq__:
+        return type(thing), by_value(vars(thing))
     if hasattr(thing, "__array__"):
         return by_value(np.asarray(thing).tolist())
     key: Hashable = "nan" if thing != thing else thing

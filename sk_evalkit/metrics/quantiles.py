@@ -20,9 +20,12 @@ from sk_evalkit.metrics._outputs import Multioutput, combine, combine_defined, r
 QUANTILE = REGRESSION.adapted(alpha=share("The quantile that the model predicts.", zero=True))
 
 
+def _mean_loss(residuals: Residuals, alpha: float) -> Batched:
+    return residuals.mean(lambda true, predicted: pinball(predicted - true, alpha))
+
+
 def _pinball(residuals: Residuals, alpha: float, multioutput: Multioutput) -> Batched:
-    losses = residuals.mean(lambda true, predicted: pinball(predicted - true, alpha))
-    return combine(losses, multioutput)
+    return combine(_mean_loss(residuals, alpha), multioutput)
 
 
 @QUANTILE.metric(
@@ -63,7 +66,7 @@ def mean_pinball_loss(
 
 
 def _d2_pinball(fit: QuantileFit, alpha: float, multioutput: Multioutput) -> Batched:
-    loss, null = fit.losses(alpha)
+    loss, null = _mean_loss(fit, alpha), fit.null_loss(alpha)
     cause = "y_true is constant" if 0 < alpha < 1 else f"a constant has no loss at alpha={alpha:g}"
     return combine_defined(1 - loss / null, null > 0, multioutput, cause, no_skill=0)
 

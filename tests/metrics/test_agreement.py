@@ -1,5 +1,7 @@
 """Agreement with scikit-learn, SciPy and brute-force definitions."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -9,6 +11,7 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import sk_evalkit as ek
+from tests.samples import at_scale
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -19,6 +22,12 @@ SCORES = st.one_of(
     st.floats(-4, 4),
 )
 WEIGHTS = st.floats(0.01, 100)
+
+
+@pytest.fixture(autouse=True, params=[nullcontext, at_scale])
+def small_and_large_paths(request):
+    with request.param():
+        yield
 
 
 def same(ours, theirs):
@@ -46,10 +55,13 @@ def ones_if_none(weights, y):
 @given(rows(st.integers(0, 3), st.integers(0, 3)))
 def test_agreement_over_all_classes(data):
     y, p, w = data
-    assume(len(set(y)) > 1)
+    assume(len(set(y)) > 1 and len(set(p)) > 1)
     for name, options in [
         ("accuracy_score", {}),
         ("accuracy_score", {"normalize": False}),
+        ("zero_one_loss", {}),
+        ("zero_one_loss", {"normalize": False}),
+        ("hamming_loss", {}),
         ("balanced_accuracy_score", {}),
         ("balanced_accuracy_score", {"adjusted": True}),
         ("cohen_kappa_score", {}),
@@ -58,7 +70,7 @@ def test_agreement_over_all_classes(data):
         ("confusion_matrix", {}),
         ("confusion_matrix", {"labels": [y[0], 9], "normalize": "true"}),
         ("confusion_matrix", {"normalize": "pred"}),
-        *[("matthews_corrcoef", {})] * (len(set(p)) > 1),
+        ("matthews_corrcoef", {}),
     ]:
         same(*(getattr(module, name)(y, p, sample_weight=w, **options) for module in (ek, sk)))
     recalls = sk.recall_score(y, p, labels=np.unique(y), average=None, sample_weight=w)
@@ -81,6 +93,8 @@ def test_averages(data, average, labels, zero_division):
     }
     for name in ("precision_score", "recall_score", "f1_score"):
         same(getattr(ek, name)(y, p, **options), getattr(sk, name)(y, p, **options))
+    if zero_division in ("warn", 0, 1):
+        same(ek.jaccard_score(y, p, **options), sk.jaccard_score(y, p, **options))
     for beta in (0, 0.5, 3):
         same(ek.fbeta_score(y, p, beta=beta, **options), sk.fbeta_score(y, p, beta=beta, **options))
 
@@ -94,6 +108,7 @@ def test_binary_counts_and_rates(data):
         expected = {
             "tp": tp, "fp": fp, "fn": fn, "tn": tn, "fpr": fpr, "fnr": fn / (tp + fn),
             "specificity": tn / (tn + fp), "npv": tn / (tn + fn), "youden_j": tpr - fpr,
+            "selection_rate": np.average(p, weights=w),
             "positive_likelihood_ratio": tpr / fpr if fp else np.nan,
             "negative_likelihood_ratio": (1 - tpr) / (1 - fpr) if tn else np.nan,
         }  # fmt: skip
@@ -156,15 +171,28 @@ def test_columns_of_probabilities(seed, k, weighted):
     same(ek.log_loss(y, proba, normalize=False), sk.log_loss(y, proba, normalize=False))
     squares = np.average(((np.eye(k)[y] - proba) ** 2).sum(axis=1), weights=w)
     same(ek.brier_score_loss(y, proba, sample_weight=w), squares / 2 if k == 2 else squares)
+    shares = np.tile(np.average(np.eye(k)[y], 0, w), (30, 1))
+    for skill, loss in [
+        (ek.d2_log_loss_score, ek.log_loss),
+        (ek.d2_brier_score, ek.brier_score_loss),
+    ]:
+        expected = 1 - loss(y, proba, sample_weight=w) / loss(y, shares, sample_weight=w)
+        same(skill(y, proba, sample_weight=w), expected)
+        same(skill(np.eye(k)[y], proba, sample_weight=w), expected)
     if k == 2:
         for function in (
             ek.log_loss,
             ek.brier_score_loss,
+            ek.d2_log_loss_score,
+            ek.d2_brier_score,
             ek.roc_auc_score,
             ek.expected_calibration_error,
         ):
             same(function(y, proba, sample_weight=w), function(y, proba[:, 1], sample_weight=w))
         return
+    untied = rng.random((30, k))
+    for options in ({"k": 1}, {"k": 2, "normalize": False}):
+        same(*(one.top_k_accuracy_score(y, untied, sample_weight=w, **options) for one in (ek, sk)))
     for average in ("macro", "weighted", "micro", None):
         options = {"average": average, "sample_weight": w}
         same(*(module.average_precision_score(y, proba, **options) for module in (ek, sk)))
@@ -189,6 +217,19 @@ def test_calibration_error(data, n_bins):
     )
 
 
+@pytest.mark.parametrize("weights", [None, np.arange(1, 41) % 3 + 1])
+def test_calibration_bins_of_equal_weight(weights):
+    rng = np.random.default_rng(0)
+    proba = np.sort(rng.uniform(0, 0.09, 40))
+    proba[9:12] = proba[9]  # a tie across the first cut, most of which lies above it
+    y, times = np.arange(40) % 19 == 0, ones_if_none(weights, proba)
+    ends = times.cumsum()[np.diff(proba, append=1) > 0]
+    cuts = [ends[abs(ends - times.sum() * share).argmin()] for share in (0.25, 0.5, 0.75)]
+    gaps = np.bincount(np.searchsorted(cuts, times.cumsum()), times * (y - proba))
+    options = {"n_bins": 4, "strategy": "quantile", "sample_weight": weights}
+    same(ek.expected_calibration_error(y, proba, **options), abs(gaps).sum() / times.sum())
+
+
 def test_calibration_error_of_the_top_class():
     proba = [[0.6, 0.3, 0.1], [0.2, 0.6, 0.2], [0.4, 0.2, 0.4]]
     same(ek.expected_calibration_error([0, 2, 2], proba, labels=[0, 1, 2]), (0.2 + 0.1) / 3)
@@ -204,6 +245,7 @@ def test_regression(data, multioutput):
     for name in [
         "mean_squared_error", "root_mean_squared_error", "mean_absolute_error", "r2_score",
         "mean_squared_log_error", "root_mean_squared_log_error", "mean_absolute_percentage_error",
+        "explained_variance_score", "mean_pinball_loss",
     ]:  # fmt: skip
         same(*(getattr(module, name)(y, p, **options) for module in (ek, sk)))
     same(

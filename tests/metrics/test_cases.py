@@ -62,6 +62,13 @@ def test_equal_scores_have_no_skill(shift):
         ("r2", [0.1] * 3, [0.2] * 3, {"force_finite": True}, 0),
         ("mse", np.uint8([0, 200]), np.uint8([200, 0]), {}, 40_000),
         ("recall", [Decimal(1), Decimal(0), Decimal("1.0")], [1, 1, 0], {}, 0.5),
+        ("rmsle", [-0.5, 1], [-0.5, 1], {}, 0),
+        ("msle", [-0.5, 1], [-0.25, 1], {}, np.log(1.5) ** 2 / 2),
+        ("top_k_accuracy", [0, 1, 2], np.ones((3, 3)), {}, 2 / 3),
+        ("top_k_accuracy", [0, 1, 1], [0.4, 0.6, 0.3], {"k": 1}, 2 / 3),
+        ("top_k_accuracy", [0, 1, 1], [-2, 0.4, 0.3], {"k": 1}, 1),
+        ("top_k_accuracy", [0, 1, 1], [0.6, 0.4, 0.3], {"k": 1, "positive_scores": "low"}, 1),
+        ("f1_macro", [0, 1, 2], [0, 1, 2], {"pos_label": 1}, 1),
         ("mae", [Decimal("1.5")], [1], {}, 0.5),
         ("max_profit", [0, 1, 0], [3, 2, 1], {"tp_value": 1, "fp_value": -5}, 0),
     ],
@@ -96,6 +103,27 @@ def test_negative_predictions_on_a_log_scale():
     with pytest.warns(UserWarning, match="1 negative value") as caught:
         assert ek.root_mean_squared_log_error([1, 2], [-2, 2]) == approx(0.4901, abs=5e-5)
     assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_the_floor_of_a_prediction_is_at_most_its_true_value():
+    with pytest.warns(UserWarning, match="1 negative value, scored as 0, or as the true value"):
+        assert ek.root_mean_squared_log_error([-0.5, -0.5], [-3, -0.5]) == 0
+
+
+@pytest.mark.parametrize("function", [ek.log_loss, ek.d2_log_loss_score])
+def test_probabilities_go_by_two_names(function):
+    assert function([0, 1], y_pred=[0.2, 0.7]) == function([0, 1], y_proba=[0.2, 0.7])
+    with pytest.raises(ValueError, match="only one"):
+        function([0, 1], [0.2, 0.7], y_pred=[0.2, 0.7])
+    with pytest.raises(TypeError, match="y_proba is missing"):
+        function([0, 1])
+    with pytest.raises(TypeError, match="'eps'"):
+        function([0, 1], [0.2, 0.7], eps=1e-7)
+
+
+def test_top_k_of_all_classes_warns():
+    with pytest.warns(UndefinedMetricWarning, match="all 2 classes"):
+        assert ek.top_k_accuracy_score([0, 1], [0.9, 0.1]) == 1
 
 
 def test_percentage_error_of_zero_warns():

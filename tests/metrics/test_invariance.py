@@ -15,6 +15,7 @@ from tests.samples import (
     CLASSIFICATION,
     NAMES,
     SUPERVISED,
+    at_scale,
     names_where,
     needed_options,
     over,
@@ -24,6 +25,14 @@ from tests.samples import (
 
 def close(expected):
     return pytest.approx(expected, rel=1e-10, abs=1e-12)
+
+
+@over(SUPERVISED)
+def test_blocks_and_threads_change_nothing(name):
+    sample, weights = sample_for(name), np.random.default_rng(1).uniform(0.2, 3, 60)
+    expected = [sample(), sample(sample_weight=weights)]
+    with at_scale():
+        assert [sample(), sample(sample_weight=weights)] == close(expected)
 
 
 @over(NAMES)
@@ -233,7 +242,8 @@ def test_resampled_totals_equal_repeated_rows(name):
     metric.value(statistic)
     counts = np.random.default_rng(3).integers(3, size=(60, 4))
     batch = metric.quietly(statistic.with_totals(statistic.contributions().T @ counts))
-    assert batch == close([sample(sample_weight=weights * times) for times in counts.T])
+    expected = [sample(sample_weight=weights * times) for times in counts.T]
+    assert batch == (close(expected) if statistic.is_exact else pytest.approx(expected, abs=0.01))
 
 
 @over(NAMES)

@@ -5,14 +5,16 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import sk_evalkit as ek
-from sk_evalkit._statistics.condensing import condense
-from sk_evalkit._statistics.sorting import SortedScores
+from sk_evalkit._statistics.condensing import condense, merge_ties
+from sk_evalkit._statistics.sorting import SortedScores, sort_keys
+from tests.samples import at_scale
 
 N = 70_000  # several blocks, and enough to be condensed
 SCORES = {
     "normal": lambda rng: rng.normal(size=N),
     "sorted": lambda rng: np.sort(rng.random(N)),
     "rounded": lambda rng: rng.random(N).round(3),
+    "ties and a tail": lambda rng: np.maximum(rng.integers(9, size=N), rng.random(N)),
     "few values": lambda rng: rng.integers(-2, 3, N) * rng.choice([-1.0, 1.0], N),
     "float32": lambda rng: rng.random(N).astype(np.float32).astype(float),
     "offset": lambda rng: 1e9 + rng.random(N),
@@ -72,3 +74,20 @@ def test_condensing_keeps_few_rows_and_all_weight():
     is_positive, scores, weights = condense(y, rng.normal(size=N), None, 0.1)
     assert len(scores) < N / 20
     assert (weights.sum(), weights @ is_positive) == (N, y.sum())
+
+
+def test_merging_ties_keeps_few_rows_and_all_weight():
+    rng = np.random.default_rng(0)
+    y, score = rng.random(N) < 0.3, rng.random(N).round(2)
+    is_positive, scores, weights = merge_ties(y, score, None)
+    assert len(scores) < N / 20
+    assert (weights.sum(), weights @ is_positive) == (N, y.sum())
+    assert merge_ties(y, rng.random(N), None) is None
+
+
+def test_two_threads_sort_as_one():
+    keys = np.random.default_rng(0).integers(1000, size=501)
+    expected = np.sort(keys)
+    with at_scale():
+        sort_keys(keys)
+    np.testing.assert_array_equal(keys, expected)
