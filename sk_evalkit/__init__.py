@@ -90,7 +90,8 @@ from sk_evalkit.metrics.relative_errors import (
     weighted_absolute_percentage_error,
 )
 from sk_evalkit.metrics.stability import population_stability_index
-from sk_evalkit.report.evaluation import Evaluation, evaluate
+from sk_evalkit.report.evaluating import evaluate, evaluate_predictions
+from sk_evalkit.report.evaluation import Evaluation
 from sk_evalkit.report.summary import summarize
 from sk_evalkit.scoring.names import get_scorer, get_scorer_names, get_scorers
 from sk_evalkit.scoring.scorer import Scorer
@@ -136,6 +137,7 @@ __all__ = [
     "davies_bouldin_score",
     "dunn_score",
     "evaluate",
+    "evaluate_predictions",
     "expected_calibration_error",
     "f1_score",
     "false_negative_rate",

@@ -150,8 +150,9 @@ class Predictions:
 
     def truth_varies(self) -> bool:
         """Tell whether the rows that count hold more than one class, or more than one value."""
-        if self.truth is None:
-            return False
+        return self.truth is not None and self.once("varies", self._truth_varies)
+
+    def _truth_varies(self) -> bool:
         truth = take_rows(self.truth, counted_rows(self.weights))
         if isinstance(truth, Labels):
             return len(truth.classes) > 1
@@ -209,7 +210,8 @@ class Predictions:
             return self.truth, self.outputs[output], {"model_classes": seen}
         if output not in self.outputs:  # ratings
             return decoded(self.truth), decoded(self.outputs["labels"]), {}
-        return self.truth, self.outputs[output], {}
+        truth = decoded(self.truth) if output == "values" else self.truth
+        return truth, self.outputs[output], {}
 
     def own_rows(self, column: Any) -> Any:
         """Take these rows from a column, or a pandas frame, of the user's table."""

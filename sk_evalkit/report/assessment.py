@@ -1,32 +1,21 @@
-"""One model's results, on held-out rows or across folds."""
+"""One model's column of results, on held-out rows or across folds."""
 
 from __future__ import annotations
 
-import time
-import warnings
 from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.exceptions import FitFailedWarning
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
-from sklearn.utils import indexable
 
-from sk_evalkit._parallel import run_tasks
-from sk_evalkit._typing import Estimator, Floats
-from sk_evalkit._validation.arrays import counted_rows
-from sk_evalkit._validation.labels import Labels
-from sk_evalkit._validation.options import is_number
+from sk_evalkit._predictions import Predictions
+from sk_evalkit._typing import Floats
+from sk_evalkit.inference.intervals import Interval, intervals
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.report.measuring import Measured, bound, measure, replay, shuffled_clusters
+from sk_evalkit.report.baseline import Baseline, value_of
+from sk_evalkit.report.measuring import measure
 from sk_evalkit.report.plan import Plan
-from sk_evalkit.scoring.adapter import split_rows, take_rows
-from sk_evalkit.scoring.estimators import final_estimator, takes_groups, weight_argument
-from sk_evalkit.scoring.fold import PROBABILITY_FIRST, Fold, response_methods
-from sk_evalkit.selection.split import Split, as_rows, mean_ratio
+from sk_evalkit.report.trials import Trial
 
 
 @dataclass
@@ -36,217 +25,124 @@ class Assessment:
     columns: dict[str, dict[str, float]]
     """Each column maps metric names to numbers."""
     notes: list[str]
-    fold: Fold | None
-    """The predictions to draw: held out, pooled over folds, or a clustering's first fold."""
-    weights: Floats | None
+    pooled: Predictions | None
+    """The predictions to describe: held out, pooled over folds, or a clustering's first fold."""
     folds: dict[str, Floats] = field(default_factory=dict)
     """Each metric's value in each fold, with NaN where it has none."""
-    fit_time: float = 0
-    overlap: float = np.nan
-    """Test rows per training row."""
 
     def row(self, name: str) -> dict[str, float]:
         """Return one metric's entry in each column."""
         return {key: column.get(name, np.nan) for key, column in self.columns.items()}
 
+    def has(self, name: str) -> bool:
+        """Tell whether a metric has a finite value."""
+        return bool(np.isfinite(self.columns["value"].get(name, np.nan)))
 
-def held_out(
-    plan: Plan,
-    model: Estimator,
-    X: Any,
-    baseline: dict[str, float],
-    groups: Any,
-    resampling: Resampling,
+
+def pool(parts: Sequence[Predictions]) -> Predictions:
+    """Join the predictions of folds. A row that is tested again counts the first time only."""
+    pooled = Predictions.concat(parts)
+    if len(parts) == 1 or np.bincount(pooled.rows).max() == 1:
+        return pooled
+    return pooled.take(np.sort(np.unique(pooled.rows, return_index=True)[1]))
+
+
+def pool_baseline(baseline: Baseline, name: str, folds: Sequence[int]) -> Predictions | None:
+    """Join a baseline's predictions for some folds, if it has them all."""
+    parts = [part for fold in folds if (part := baseline.predictions(name, fold)) is not None]
+    return pool(parts) if len(parts) == len(folds) else None
+
+
+def assess_held_out(
+    plan: Plan, trial: Trial, baseline: Baseline, resampling: Resampling
 ) -> Assessment:
-    """Assess a fitted model, with intervals where the task has them."""
-    fold = Fold(model, X, plan.truth)
-    measured = measure(plan, fold, plan.weights)
-    columns, notes = {"value": measured.values}, _undefined_notes([measured], in_folds=False)
+    """Assess one set of predictions, with intervals where the task has them."""
+    assert trial.predictions is not None
+    values, notes = trial.measured.values, _undefined_notes([trial], in_folds=False)
     if plan.task == "clustering":
-        baseline = shuffled_clusters(plan, fold, plan.weights, measured.metrics)
-    else:
-        found, reasons = bound(plan, fold, measured, groups, resampling)
-        columns |= {
-            end: {name: getattr(one, end) for name, one in found.items()} for end in ("low", "high")
-        }
-        notes += reasons
-    return Assessment(columns | {"baseline": baseline}, notes, fold, plan.weights)
+        return Assessment({"value": values, "baseline": trial.shuffled}, notes, trial.predictions)
+    names = [name for name in values if name not in trial.measured.undefined]
+    metrics = [plan.metrics[name].complete(trial.predictions) for name in names]
+    found = dict(zip(names, intervals(metrics, trial.predictions, resampling), strict=True))
+    refused = defaultdict(list)
+    for name, one in found.items():
+        if not isinstance(one, Interval):
+            refused[str(one)].append(name)
+    notes += [f"{', '.join(affected)}: no interval. {why}" for why, affected in refused.items()]
+    bounded = {name: one for name, one in found.items() if isinstance(one, Interval)}
+    columns = {
+        "value": values,
+        "low": {name: one.low for name, one in bounded.items()},
+        "high": {name: one.high for name, one in bounded.items()},
+        "baseline": {name: baseline.value(name, 0) for name in values},
+    }
+    return Assessment(columns, notes, trial.predictions)
 
 
-def split(plan: Plan, cv: Any, X: Any, y: Any, groups: Any) -> list[Split]:
-    """List the folds that every model will get."""
-    if is_number(cv) and groups is not None:
-        # scikit-learn would ignore the groups here, and let them leak across the folds.
-        cv = (StratifiedGroupKFold if plan.classes else GroupKFold)(cv)
-    splits = as_rows(check_cv(cv, y, classifier=bool(plan.classes)).split(X, y, groups))
-    if not splits:
-        raise ValueError("cv yields no folds.")
-    return splits
-
-
-@dataclass
-class _Run:
-    """What one fold sends back: numbers and predictions, but no supervised model."""
-
-    fit_time: float = 0
-    error: Exception | None = None
-    measured: Measured = field(default_factory=Measured)
-    responses: dict[str, Any] = field(default_factory=dict)
-    clustering: Fold | None = None
-
-
-def _run_fold(plan: Plan, X: Any, y: Any, groups: Any, task: tuple[Estimator, Split]) -> _Run:
-    model, (train, test) = task
-    model, start = clone(model), time.perf_counter()
-    metadata = {}
-    if plan.weights is not None and (argument := weight_argument(model)):
-        metadata[argument] = plan.weights[train]
-    if groups is not None and takes_groups(model):
-        metadata["groups"] = take_rows(groups, train)
-    truth, weights = plan.take(test)
-    # A clusterer that is refitted on the test rows needs their own precomputed distances.
-    seen = train if plan.truth is not None or hasattr(final_estimator(model), "predict") else test
-    try:
-        model.fit(*split_rows(model, X, y, train), **metadata)
-        fold = Fold(model, split_rows(model, X, None, test, seen)[0], truth)
-        run = _Run(time.perf_counter() - start)
-        run.responses = _responses(plan, fold, weights)
-    except Exception as error:
-        return _Run(error=error)
-
-    if weights is None or weights.any():
-        run.measured = measure(plan, fold, weights)
-        if plan.classes and len(truth.take(counted_rows(weights)).classes) == 1:
-            run.measured.void_contrasts()
-    if plan.task == "clustering":
-        run.clustering = Fold(model, fold.X)
-    return run
-
-
-def _responses(plan: Plan, fold: Fold, weights: Floats | None) -> dict[str, Any]:
-    """Make the predictions, coded by the classes of all folds so that they can be pooled."""
-    if plan.task == "clustering":
-        return {"predict": fold.clustering(None, weights)[1]}
-    if plan.task == "regression":
-        return {"predict": fold.response("predict")}
-    predicted = fold.predicted
-    responses = {"predict": predicted.positions_in(plan.classes).take(predicted.codes)}
-    wanted = {PROBABILITY_FIRST, *map(response_methods, plan.metrics.values())}
-    for method in {fold.method_among(one) for one in wanted if fold.has(one)} - {"predict"}:
-        scores, classes = fold.class_columns((method,))
-        if classes != plan.classes:
-            scores, own = np.zeros((len(scores), len(plan.classes))), scores
-            scores[:, [plan.classes.index(label) for label in classes]] = own
-        responses[method] = scores
-    return responses
-
-
-def cross_validated(
-    plan: Plan,
-    models: list[Estimator],
-    X: Any,
-    y: Any,
-    groups: Any,
-    splits: list[Split],
-    baseline: dict[str, float],
-    resampling: Resampling,
-) -> list[Assessment]:
-    """Fit and assess every model on every fold."""
-    tasks = [(model, one) for model in models for one in splits]
-    runs = list(
-        run_tasks(
-            partial(_run_fold, plan, *indexable(X, y, groups)),
-            tasks,
-            n_jobs=resampling.n_jobs,
-            progress=resampling.progress,
-            description="Fitting",
-        )
-    )
-    if errors := [run.error for run in runs if run.error]:
-        message = f"{len(errors)} of {len(runs)} fits failed. The first: {errors[0]!r}"
-        if len(errors) == len(runs):
-            raise ValueError(message) from errors[0]
-        warnings.warn(message, FitFailedWarning, stacklevel=3)
-    assessments = []
-    for place, model in enumerate(models):
-        own = runs[place * len(splits) : (place + 1) * len(splits)]
-        assessments.append(_gather(plan, own, splits, baseline))
-        if plan.weights is not None and weight_argument(model) is None:
-            assessments[-1].notes.append(
-                "The model takes no weights or does not ask for them: only its scores are weighted."
-            )
-    return assessments
-
-
-def _gather(
-    plan: Plan, runs: list[_Run], splits: list[Split], baseline: dict[str, float]
-) -> Assessment:
-    fitted = [(run, test) for run, (_, test) in zip(runs, splits, strict=True) if not run.error]
-    metrics = {name: metric for run in runs for name, metric in run.measured.metrics.items()}
-    table = np.array([[run.measured.values.get(name, np.nan) for run in runs] for name in metrics])
-    folds = dict(zip(metrics, table, strict=True))
+def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessment:
+    """Assess a model over folds, beside the baseline on the very same ones."""
+    names = [name for name in plan.metrics if any(name in one.measured.values for one in trials)]
+    folds = {
+        name: np.array([trial.measured.values.get(name, np.nan) for trial in trials])
+        for name in names
+    }
     notes = [
-        f"The model failed in fold {place + 1} of {len(runs)}, which is left out: {run.error!r}"
-        for place, run in enumerate(runs)
-        if run.error
+        f"The model failed in fold {place} of {len(trials)}, which is left out: {trial.error!r}"
+        for place, trial in enumerate(trials, 1)
+        if trial.error
     ]
-    columns = _fold_columns(list(metrics), table.reshape(len(metrics), len(runs)))
-    fold, weights, fit_time = None, None, sum(run.fit_time for run in runs)
-    if plan.task == "clustering" and fitted:
-        fold, weights = fitted[0][0].clustering, plan.take(fitted[0][1])[1]
-        assert fold is not None
-        baseline = shuffled_clusters(plan, fold, weights, metrics)
-    elif fitted:
-        truth, weights = plan.take(np.concatenate([test for _, test in fitted]))
-        fold = _pool(plan, [run.responses for run, _ in fitted], truth)
-        columns["pooled"] = pooled = measure(plan, fold, weights, metrics).values
-        if max(len(test) for _, test in splits) == 1:
-            notes.append(
-                "Each fold has one row, so the values are those of the pooled predictions."
-            )
-            columns |= {"value": pooled, "std": {}}
-            return Assessment(columns | {"baseline": baseline}, notes, fold, weights, {}, fit_time)
-        if absent := [name for name in metrics if not columns["folds"][name]]:
-            notes.append(f"No fold defines {', '.join(absent)}: the value is the pooled one.")
-            columns["value"] |= {name: pooled[name] for name in absent}
-    notes += _undefined_notes([run.measured for run in runs], in_folds=True)
-    columns["baseline"] = baseline
-    return Assessment(columns, notes, fold, weights, folds, fit_time, mean_ratio(splits))
-
-
-def _fold_columns(names: list[str], table: Floats) -> dict[str, dict[str, float]]:
-    """Summarise the folds that have a value."""
-    defined = ~np.isnan(table)
-    count = defined.sum(axis=1)
+    defining = {name: np.flatnonzero(~np.isnan(values)).tolist() for name, values in folds.items()}
+    columns: dict[str, dict[str, float]] = {"value": {}, "std": {}}
     with np.errstate(invalid="ignore"):
-        mean = table.sum(axis=1, where=defined) / count
-        spread = np.sqrt(((table - mean[:, None]) ** 2).sum(axis=1, where=defined) / count)
-    columns = {"value": mean, "std": spread, "folds": count}
-    return {key: dict(zip(names, column.tolist(), strict=True)) for key, column in columns.items()}
+        for name, places in defining.items():
+            own = folds[name][places] if places else np.array([np.nan])
+            columns["value"][name], columns["std"][name] = float(own.mean()), float(own.std())
+    columns["folds"] = {name: len(places) for name, places in defining.items()}
+    parts = {place: one.predictions for place, one in enumerate(trials) if one.predictions}
+    if plan.task == "clustering" or not parts:
+        notes += _undefined_notes(trials, in_folds=True)
+        return Assessment(columns | {"baseline": trials[0].shuffled}, notes, parts.get(0), folds)
+
+    pooled = pool(list(parts.values()))
+    has_single_rows = max(map(len, parts.values())) == 1
+    columns["pooled"] = measure(replace(plan, is_listed=False), pooled).values
+    columns["baseline"] = {}
+    only_pooled = [name for name in names if has_single_rows or not defining[name]]
+    for name in names:
+        if name in only_pooled:
+            columns["value"][name] = columns["pooled"].get(name, np.nan)
+            columns["std"][name] = np.nan
+            chance = value_of(plan.metrics[name], pool_baseline(baseline, name, list(parts)))
+        else:
+            chance = float(np.mean([baseline.value(name, fold) for fold in defining[name]]))
+        columns["baseline"][name] = chance
+    if has_single_rows:
+        notes.append(
+            "Each fold has one row, so the values are those of the pooled predictions. Leaving a "
+            "row out moves the fit away from it, which puts a weak model below its true value."
+        )
+        return Assessment(columns, notes, pooled)
+    if only_pooled:
+        notes.append(f"No fold defines {', '.join(only_pooled)}: the value is the pooled one.")
+    return Assessment(columns, notes + _undefined_notes(trials, in_folds=True), pooled, folds)
 
 
-def _pool(plan: Plan, parts: list[dict[str, Any]], truth: Any) -> Fold:
-    methods = set.intersection(*map(set, parts))
-    responses: dict[str, Any] = {m: np.concatenate([part[m] for part in parts]) for m in methods}
-    if plan.classes:
-        responses["predict"] = Labels(plan.classes, responses["predict"])
-    return replay(responses, plan.classes, truth)
-
-
-def _undefined_notes(folds: list[Measured], *, in_folds: bool) -> list[str]:
+def _undefined_notes(trials: list[Trial], *, in_folds: bool) -> list[str]:
     """Say once for each cause which metrics it affected, and what became of them."""
     places = defaultdict(list)
-    for place, measured in enumerate(folds, 1):
-        for name, cause in measured.undefined.items():
-            places[name, cause, bool(np.isnan(measured.values[name]))].append(place)
+    for place, trial in enumerate(trials):
+        for name, cause in trial.measured.undefined.items():
+            places[name, cause, bool(np.isnan(trial.measured.values[name]))].append(place)
     names = defaultdict(list)
     for (name, cause, is_void), where in places.items():
         names[cause, is_void, tuple(where)].append(name)
     notes = []
-    for (cause, is_void, numbers), affected in names.items():
-        shown = f" in {len(numbers)} of {len(folds)} folds" * in_folds
-        outcome = (
-            "Left out of the mean." * in_folds if is_void else "The conventional value is used."
-        )
-        notes.append(f"{', '.join(affected)}: undefined{shown} because {cause}. {outcome}".strip())
+    for (cause, is_void, folds), affected in names.items():
+        where_shown = f" in {len(folds)} of {len(trials)} folds" if in_folds else ""
+        note = f"{', '.join(affected)}: undefined{where_shown} because {cause}."
+        if not is_void:
+            note += " The conventional value is used."
+        elif in_folds and len(folds) < len(trials):
+            note += " Left out of the mean."
+        notes.append(note)
     return notes

@@ -1,223 +1,361 @@
-"""Compose the displays that suit a task into one figure."""
+"""Choose the displays that suit a report's task and metrics."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sk_evalkit._registry import lookup
-from sk_evalkit._statistics.ranking import Ranking
-from sk_evalkit._statistics.sorting import even_cuts
+from sk_evalkit._predictions import BY_CLASS, Predictions
+from sk_evalkit._registry import Metric, lookup
+from sk_evalkit._statistics.lorenz import Lorenz
+from sk_evalkit._statistics.payoffs import PRICES
 from sk_evalkit._validation.arrays import counted_rows
-from sk_evalkit.decisions.curves import rank
-from sk_evalkit.displays._curve import Curve
-from sk_evalkit.displays._legend import entry, place_legend
-from sk_evalkit.displays._style import Axes, in_percent, reference
-from sk_evalkit.displays._text import class_name, plain
+from sk_evalkit.displays._style import Axes
+from sk_evalkit.displays._text import plain
+from sk_evalkit.displays.calibration import CalibrationDisplay
 from sk_evalkit.displays.confusion import ConfusionDisplay
 from sk_evalkit.displays.gain import GainDisplay
 from sk_evalkit.displays.ks import KSDisplay
 from sk_evalkit.displays.lift import LiftDisplay
 from sk_evalkit.displays.lorenz import LorenzDisplay
+from sk_evalkit.displays.precision_recall import PrecisionRecallDisplay
+from sk_evalkit.displays.profit import ProfitDisplay
 from sk_evalkit.displays.residual import ResidualDisplay
 from sk_evalkit.displays.roc import RocDisplay
 from sk_evalkit.displays.score import ScoreDisplay
+from sk_evalkit.displays.segment import SegmentDisplay
 from sk_evalkit.displays.silhouette import SilhouetteDisplay
 from sk_evalkit.report.assessment import Assessment
-from sk_evalkit.report.findings import headline
+from sk_evalkit.report.baseline import value_of
 from sk_evalkit.report.plan import Plan
-from sk_evalkit.scoring.fold import PROBABILITY_FIRST, Fold
 
-Panel = tuple[str, Callable[[Axes], object]]
-Model = tuple[str, Fold, Any]
-"""A name, predictions and weights."""
+Models = Mapping[str, Predictions]
+Draw = Callable[[Axes, str | None, Predictions], object]
 
-_MAX_CURVES = 8
-
-
-class NothingToDraw(ValueError):
-    """No display suits the results."""
+# The most classes that get a curve each, and a cell each.
+MOST_CURVES, MOST_CELLS = 8, 200
 
 
-def compose(plan: Plan, assessments: dict[str, Assessment], caption: str, new_figure: Any) -> Any:
-    """Draw the panels in a grid, on the figure that ``new_figure(**options)`` makes."""
-    models = [(str(name), one.fold, one.weights) for name, one in assessments.items() if one.fold]
-    choose = {"regression": _regression, "clustering": _clustering}.get(plan.task, _classification)
-    panels = choose(plan, models) + _spread(plan, assessments)
-    if not panels:
-        raise NothingToDraw("There is nothing to draw: see the notes of the evaluation.")
-    n_columns = 2 if len(panels) == 4 else min(len(panels), 3)
-    n_rows = -(-len(panels) // n_columns)
-    scale = 1.5 if len(plan.classes) > _MAX_CURVES else 1
-    size = 5 * scale * n_columns, 4.2 * scale * n_rows + 0.3
-    figure = new_figure(figsize=size, layout="constrained")
-    figure.get_layout_engine().set(h_pad=0.12, w_pad=0.1)
-    figure.suptitle(plain(caption, 110 * n_columns // 2), fontsize="large")
-    axes = [figure.add_subplot(n_rows, n_columns, place + 1) for place in range(len(panels))]
-    for ax, (title, draw) in zip(axes, panels, strict=True):
-        draw(ax)
-        ax.set_title(plain(title, 44))
-    return figure
+class Panel(NamedTuple):
+    """One chart of a report."""
+
+    title: str
+    description: str
+    """What the chart shows, for a reader who cannot see it."""
+    draw: Callable[[Axes], object]
+
+    def draw_on(self, ax: Axes) -> None:
+        """Draw the chart under its title."""
+        self.draw(ax)
+        ax.set_title(plain(self.title, 44))
 
 
-def _overlaid(title: str, models: list[Model], draw: Callable[..., object]) -> Panel:
+def panels(
+    plan: Plan,
+    assessments: Mapping[str, Assessment],
+    segments: Mapping[str, Any],
+    deciding: str | None,
+) -> list[Panel]:
+    """List the charts that have something to show."""
+    models = {str(name): one.pooled for name, one in assessments.items() if one.pooled}
+    choose = {
+        "binary": _binary,
+        "multiclass": _multiclass,
+        "regression": _regression,
+        "clustering": _clustering,
+    }
+    found = list(choose[plan.task](plan, models)) if models and plan.task in choose else []
+    if deciding:
+        found += _by_segment(plan, deciding, models, segments)
+        found += _spread(plan.metrics[deciding], deciding, assessments)
+    return found
+
+
+def _overlaid(
+    title: str, shows: str, models: Models, draw: Draw, *, named: bool
+) -> Iterator[Panel]:
     def draw_all(ax: Axes) -> None:
-        for name, fold, weights in models:
-            draw(ax, name if len(models) > 1 else None, fold, weights)
+        for name, rows in models.items():
+            draw(ax, name if named else None, rows)
 
-    return title, draw_all
-
-
-def _each(title: str, models: list[Model], draw: Callable[..., object]) -> list[Panel]:
-    return [
-        _overlaid(f"{title}: {model[0]}" if len(models) > 1 else title, [model], draw)
-        for model in models
-    ]
+    if models:
+        yield Panel(title, f"{title}: {shows}, for {', '.join(models)}.", draw_all)
 
 
-def _classification(plan: Plan, models: list[Model]) -> list[Panel]:
-    def confusion(ax: Axes, _: None, fold: Fold, weights: Any) -> None:
-        labels: Any = fold.truth, fold.predicted
+def _each(title: str, shows: str, models: Models, draw: Draw, *, named: bool) -> Iterator[Panel]:
+    for name, rows in models.items():
+        own = f"{title}: {name}" if named else title
+        yield Panel(own, f"{title}: {shows}, for {name}.", partial(draw, name=None, rows=rows))  # type: ignore[call-arg]
+
+
+def _having(models: Models, *outputs: Any) -> Models:
+    return {
+        name: rows
+        for name, rows in models.items()
+        if rows.first_of(outputs) and rows.truth_varies()
+    }
+
+
+def _curve(display: Any, ax: Axes, name: str | None, rows: Predictions, **options: Any) -> None:
+    output = rows.first_of(BY_CLASS)
+    assert output is not None
+    truth, scores, known = rows.arguments(output, None)
+    display.from_predictions(
+        truth,
+        scores,
+        sample_weight=rows.weights,
+        pos_label=rows.pos_label,
+        name=name,
+        ax=ax,
+        **known,
+        **options,
+    )
+
+
+def _matrices(plan: Plan, models: Models) -> Iterator[Panel]:
+    def draw(ax: Axes, name: None, rows: Predictions) -> None:
         ConfusionDisplay.from_predictions(
-            *labels, sample_weight=weights, pos_label=plan.positive, ax=ax
+            rows.truth,
+            rows.outputs["labels"],
+            sample_weight=rows.weights,
+            pos_label=plan.positive,
+            ax=ax,
         )
 
-    def curve(display: Any, ax: Axes, name: str | None, fold: Fold, weights: Any) -> None:
-        scores, classes = fold.class_scores(PROBABILITY_FIRST, plan.positive)
-        options = {"sample_weight": weights, "pos_label": plan.positive, "labels": classes}
-        display.from_predictions(fold.truth, scores, name=name, ax=ax, **options)
-
-    def having(*methods: str) -> list[Model]:
-        return [
-            (name, fold, weights)
-            for name, fold, weights in models
-            if fold.has(methods) and len(fold.truth.take(counted_rows(weights)).classes) > 1
-        ]
-
-    matrices, scored = _each("Confusion matrix", models, confusion), having(*PROBABILITY_FIRST)
-    if plan.task == "multiclass":
-        few = scored if len(plan.classes) <= _MAX_CURVES else []
-        gains = (
-            _each("Cumulative gain", few, partial(curve, GainDisplay)) if len(models) == 1 else []
+    labelled = {name: rows for name, rows in models.items() if "labels" in rows.outputs}
+    if len(plan.known.classes) <= MOST_CELLS:
+        yield from _each(
+            "Confusion matrix",
+            "true against predicted classes",
+            labelled,
+            draw,
+            named=len(models) > 1,
         )
-        return (
-            matrices + _each("ROC, each against the rest", few, partial(curve, RocDisplay)) + gains
-        )
-    if not scored:
-        return matrices
-    panels = [_overlaid("ROC", scored, partial(curve, RocDisplay))]
+
+
+def _calibration(plan: Plan, models: Models, named: bool) -> Iterator[Panel]:
+    draw = partial(_curve, CalibrationDisplay, weight_kind=plan.weight_kind)
+    shows = "the observed rate against the predicted probability"
+    yield from _overlaid("Calibration", shows, _having(models, "probabilities"), draw, named=named)
+
+
+def _binary(plan: Plan, models: Models) -> Iterator[Panel]:
+    scored, named = _having(models, *BY_CLASS), len(models) > 1
+
+    def chart(title: str, shows: str, display: Any, **options: Any) -> Iterator[Panel]:
+        return _overlaid(title, shows, scored, partial(_curve, display, **options), named=named)
+
+    marked = {"threshold": plan.threshold}
+    yield from chart("ROC", "the true against the false positive rate", RocDisplay, **marked)
     if plan.positive is not None:
-        panels.append(_overlaid("Precision and recall", scored, partial(_precision_recall, plan)))
-        panels.append(_overlaid("Cumulative gain", scored, partial(curve, GainDisplay)))
+        yield from chart(
+            "Precision and recall", "precision against recall", PrecisionRecallDisplay, **marked
+        )
+        yield from chart(
+            "Cumulative gain", "the positives found against the rows taken", GainDisplay
+        )
+        if named or any(
+            metric.option("fraction") for metric in plan.metrics.values() if plan.is_listed
+        ):
+            yield from chart("Lift", "the lift against the rows taken", LiftDisplay)
+    # Only shares of the rows put probabilities and points on one axis.
+    scales = {(rows.first_of(BY_CLASS), rows.positive_scores) for rows in scored.values()}
+    x_axis = "score" if len(scored) == 1 or scales == {("probabilities", "high")} else "fraction"
+    gap = next(
+        (m.option("alternative") for m in plan.metrics.values() if "alternative" in m.judging),
+        "greater",
+    )
+    yield from chart(
+        "Separation (KS)",
+        "the cumulative share of each class",
+        KSDisplay,
+        x_axis=x_axis,
+        alternative=gap,
+    )
+    priced = [
+        metric
+        for metric in plan.metrics.values()
+        if not metric.is_foreign and PRICES[0] in metric.defaults
+    ]
+    if priced:
+        yield from _overlaid(
+            "Profit",
+            "the profit against the rows taken",
+            scored,
+            partial(_profit, priced[0]),
+            named=named,
+        )
+    yield from _calibration(plan, models, named)
+    yield from _matrices(plan, models)
+
+
+def _profit(metric: Metric, ax: Axes, name: str | None, rows: Predictions) -> None:
+    prices = {price: metric.option(price) for price in PRICES} | metric.per_row_options(rows)
+    _curve(ProfitDisplay, ax, name, rows, **prices)
+
+
+def _multiclass(plan: Plan, models: Models) -> Iterator[Panel]:
+    yield from _matrices(plan, models)
+    if len(plan.known.classes) > MOST_CURVES:
+        return
+    # A class without rows has no curve.
+    scored = {
+        n: rows
+        for n, rows in _having(models, *BY_CLASS).items()
+        if len(rows.truth.classes) == len(rows.classes)
+    }
+    shows = "the true against the false positive rate of each class"
+    yield from _each(
+        "ROC, each against the rest",
+        shows,
+        scored,
+        partial(_curve, RocDisplay),
+        named=len(models) > 1,
+    )
     if len(models) == 1:
-        panels.append(_overlaid("Separation (KS)", scored, partial(curve, KSDisplay)))
-    elif plan.positive is not None:
-        panels.append(_overlaid("Lift", scored, partial(curve, LiftDisplay)))
-    if calibrated := having("predict_proba"):
-        panels.append(_overlaid("Calibration", calibrated, partial(_calibration, plan)))
-    return panels + (matrices if len(models) == 1 else [])
+        shows = "the share of each class found against the rows taken"
+        yield from _each(
+            "Cumulative gain", shows, scored, partial(_curve, GainDisplay), named=False
+        )
+        yield from _calibration(plan, scored, False)
 
 
-def _ranking(plan: Plan, fold: Fold, weights: Any) -> Ranking:
-    scores, _ = fold.class_scores(PROBABILITY_FIRST, plan.positive)
-    return rank(fold.truth, scores, weights, plan.positive, directed=False)
+def _regression(plan: Plan, models: Models) -> Iterator[Panel]:
+    truth, named = plan.known.truth, len(models) > 1
+    own = [m for m in plan.metrics.values() if not m.is_foreign and "n_features" not in m.defaults]
+    is_log = any(metric.unit == "log" for metric in own) and truth.min() >= 0
 
-
-def _precision_recall(plan: Plan, ax: Axes, name: str | None, fold: Fold, weights: Any) -> None:
-    from sklearn.metrics import PrecisionRecallDisplay
-
-    ranking = _ranking(plan, fold, weights)
-    tp, fp = ranking.cuts.tp[1:], ranking.cuts.fp[1:]
-    precision = tp / (tp + fp)
-    curve = Curve(np.append(0, tp / tp[-1]), np.append(precision[0], precision)).thinned()
-    value = f"AP {lookup('average_precision').value(ranking):.3f}"
-    display = PrecisionRecallDisplay(curve.y[::-1], curve.x[::-1]).plot(ax)
-    reference(ax, "chance", x=(0, 1), y=(precision[-1],) * 2, label="Random")
-    display.line_.set_label(entry(f"{plain(name)} ({value})" if name else value))
-    _finish(ax, f"Recall of {class_name(plan.positive)}", "Precision", "lower left")
-
-
-def _calibration(plan: Plan, ax: Axes, name: str | None, fold: Fold, weights: Any) -> None:
-    from sklearn.calibration import CalibrationDisplay
-
-    # The bins are computed here because scikit-learn's take no weights.
-    ranking = _ranking(plan, fold, weights)
-    cuts = ranking.cuts
-    rows = cuts.tp + cuts.fp
-    ends = np.array([0, *even_cuts(rows, 10), len(rows) - 1])
-    promised = np.add.reduceat(np.diff(rows) * cuts.thresholds[1:], ends[:-1])
-    counts = np.diff(rows[ends])
-    display = CalibrationDisplay(np.diff(cuts.tp[ends]) / counts, promised / counts, ranking.scores)
-    is_first = not ax.lines
-    display.plot(ax=ax, marker="o", markersize=4)
-    display.line_.set_label(entry(plain(name) if name else "Tenths of the rows"))
-    if is_first:
-        ax.lines[0].set_color("gray")
-    label = class_name(ranking.positive_class.label)
-    _finish(ax, f"Predicted probability of {label}", "Observed share", "upper left")
-
-
-def _finish(ax: Axes, x: str, y: str, legend: str) -> None:
-    """Dress one of scikit-learn's displays like ours."""
-    ax.set(xlabel=x, ylabel=y, aspect="auto")
-    in_percent(ax.xaxis)
-    in_percent(ax.yaxis)
-    place_legend(ax, legend)
-
-
-def _regression(plan: Plan, models: list[Model]) -> list[Panel]:
-    def errors(output: int, kind: Any, ax: Axes, _: None, fold: Fold, weights: Any) -> None:
+    def errors(output: int, kind: Any, ax: Axes, name: None, rows: Predictions) -> None:
         true, predicted = (
-            np.reshape(one, (len(fold.y), -1))[:, output]
-            for one in (fold.y, fold.response("predict"))
+            one.reshape(len(rows), -1)[:, output] for one in (rows.truth, rows.outputs["values"])
         )
-        ResidualDisplay.from_predictions(true, predicted, kind=kind, sample_weight=weights, ax=ax)
-
-    def lorenz(ax: Axes, name: str | None, fold: Fold, weights: Any) -> None:
-        LorenzDisplay.from_predictions(
-            fold.y, fold.response("predict"), sample_weight=weights, name=name, ax=ax
+        stated = [m for m in own if truth.ndim == 1 and np.isfinite(_or_nan(m, rows))][:3]
+        ResidualDisplay.from_predictions(
+            true,
+            predicted,
+            metrics=stated,
+            kind=kind,
+            scale="log" if is_log else "linear",
+            sample_weight=rows.weights,
+            ax=ax,
         )
 
-    if plan.truth.ndim == 2:
-        outputs = range(min(plan.truth.shape[1], 6))
-        draws = {f"Output {i}": partial(errors, i, "actual_vs_predicted") for i in outputs}
-        return [panel for title, draw in draws.items() for panel in _each(title, models, draw)]
-    panels = _each("Actual and predicted", models, partial(errors, 0, "actual_vs_predicted"))
-    if len(models) == 1:
-        panels += _each("Residuals", models, partial(errors, 0, "residual_vs_predicted"))
-    if 0 <= plan.truth.min() < plan.truth.max():
-        panels.append(_overlaid("Lorenz curve", models, lorenz))
-    return panels
+    shows = "the actual against the predicted values"
+    for output in range(min(truth[0].size, 6)):
+        title = "Actual and predicted" if truth.ndim == 1 else f"Output {output}"
+        yield from _each(
+            title, shows, models, partial(errors, output, "actual_vs_predicted"), named=named
+        )
+    if truth.ndim > 1:
+        return
+    if not named:
+        draw = partial(errors, 0, "residual_vs_predicted")
+        yield from _each(
+            "Residuals", "the errors against the predicted values", models, draw, named=False
+        )
+
+    def amounts(
+        display: Any, ax: Axes, name: str | None, rows: Predictions, **options: Any
+    ) -> None:
+        display.from_predictions(
+            rows.truth,
+            rows.outputs["values"],
+            sample_weight=rows.weights,
+            name=name,
+            ax=ax,
+            **options,
+        )
+
+    varied = _having(models, "values")
+    adding_up = {
+        name: rows
+        for name, rows in varied.items()
+        if np.average(rows.truth, weights=rows.weights) > 0
+    }
+    if truth.min() >= 0 or any(metric.statistic is Lorenz for metric in own):
+        shows = "the share of the amount against the share of the rows"
+        yield from _overlaid(
+            "Lorenz curve", shows, adding_up, partial(amounts, LorenzDisplay), named=named
+        )
+    if not plan.aims_at_a_quantile:
+        draw = partial(amounts, CalibrationDisplay, weight_kind=plan.weight_kind)
+        yield from _overlaid(
+            "Calibration", "the observed against the predicted mean", varied, draw, named=named
+        )
 
 
-def _clustering(plan: Plan, models: list[Model]) -> list[Panel]:
-    def silhouettes(ax: Axes, _: None, fold: Fold, weights: Any) -> None:
-        X, labels = fold.clustering(sample_weight=weights)
-        distance = fold.complete(lookup("silhouette")).options
-        SilhouetteDisplay.from_predictions(X, labels, sample_weight=weights, ax=ax, **distance)
+def _or_nan(metric: Metric, rows: Predictions) -> float:
+    try:
+        return value_of(metric, rows)
+    except ValueError:  # the notes say why
+        return np.nan
 
-    def has_clusters(fold: Fold, weights: Any) -> bool:
-        partition = fold.statistic(fold.complete(lookup("silhouette")), weights)
-        return bool(1 < partition.n_clusters < partition.count)
 
-    return _each(
-        "Silhouettes", [model for model in models if has_clusters(*model[1:])], silhouettes
+def _clustering(plan: Plan, models: Models) -> Iterator[Panel]:
+    silhouette = lookup("silhouette")
+    asked = next((m for m in plan.metrics.values() if m.formula is silhouette.formula), silhouette)
+
+    def distance(rows: Predictions) -> dict[str, Any]:
+        chosen = {
+            key: asked.options[key] for key in ("metric", "metric_params") if key in asked.options
+        }
+        return chosen if "metric" in chosen else {**rows.facts, **chosen}
+
+    def draw(ax: Axes, name: None, rows: Predictions) -> None:
+        SilhouetteDisplay.from_predictions(
+            rows.points,
+            rows.outputs["clusters"],
+            sample_weight=rows.weights,
+            ax=ax,
+            **distance(rows),
+        )
+
+    def has_clusters(rows: Predictions) -> bool:
+        labels = rows.outputs["clusters"].take(counted_rows(rows.weights))
+        n_clusters = sum(isinstance(label, str) or label >= 0 for label in labels.classes)
+        return 1 < n_clusters < len(labels) and rows.facts.get("metric") != "affinity"
+
+    drawn = {name: rows for name, rows in models.items() if has_clusters(rows)}
+    yield from _each(
+        "Silhouettes", "each row's silhouette, by cluster", drawn, draw, named=len(models) > 1
     )
 
 
-def _spread(plan: Plan, assessments: dict[str, Assessment]) -> list[Panel]:
-    """Set several cross-validated models side by side in their headline metric."""
-    name = headline(plan, next(iter(assessments.values())))
+def _by_segment(
+    plan: Plan, name: str, models: Models, tables: Mapping[str, Any]
+) -> Iterator[Panel]:
+    metric = plan.metrics[name]
+    tables = {
+        str(model): table
+        for model, table in tables.items()
+        if name in table and table[name].notna().any()
+    }
+
+    def draw(ax: Axes, model: str | None, rows: Predictions) -> None:
+        table = tables[model or next(iter(tables))]
+        SegmentDisplay(
+            table=table, column=name, metric=metric, overall=value_of(metric, rows), name=model
+        ).plot(ax)
+
+    drawn = {model: models[model] for model in tables}
+    yield from _overlaid(
+        "Segments", f"{metric.label} in each segment", drawn, draw, named=len(models) > 1
+    )
+
+
+def _spread(metric: Metric, name: str, assessments: Mapping[str, Assessment]) -> Iterator[Panel]:
+    """Set several cross-validated models side by side in the deciding metric."""
     folds = {model: one.folds[name] for model, one in assessments.items() if name in one.folds}
-    if name is None or len(folds) < 2 or not all(np.isfinite(one).any() for one in folds.values()):
-        return []
-    display = ScoreDisplay(
-        scores=[values[np.isfinite(values)] for values in folds.values()],
-        params=[{"": model} for model in folds],
-        score_name=plan.metrics[name].label,
-        greater_is_better=plan.metrics[name].sign > 0,
-    )
-    return [("Spread over folds", display.plot)]
+    folds = {model: values[np.isfinite(values)] for model, values in folds.items()}
+    folds = {model: values for model, values in folds.items() if len(values)}
+    if len(folds) > 1 and metric.best != "zero":
+        display = ScoreDisplay(
+            scores=list(folds.values()),
+            params=[{"": model} for model in folds],
+            score_name=metric.label,
+            greater_is_better=metric.sign > 0,
+        )
+        yield Panel("Spread over folds", f"Each model's {metric.label} in each fold.", display.plot)

@@ -1,149 +1,159 @@
-"""What an evaluation measures, and on which rows."""
+"""What a report measures, and on which rows."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from sk_evalkit._registry import Metric, lookup, lookup_all
-from sk_evalkit._statistics.payoffs import VALUES
-from sk_evalkit._typing import Estimator, Floats, Label
-from sk_evalkit._validation.arrays import as_floats, as_weights, check_lengths, finite_range
-from sk_evalkit._validation.labels import PositiveClass, as_classes, merge_classes
-from sk_evalkit.scoring.adapter import count_rows
-from sk_evalkit.scoring.estimators import task_of
-from sk_evalkit.scoring.fold import Fold
+from sk_evalkit._predictions import BY_CLASS, Predictions
+from sk_evalkit._registry import Metric
+from sk_evalkit._typing import Floats, Ints, Label
+from sk_evalkit.inference.design import WeightKind
 from sk_evalkit.scoring.names import SETS
-from sk_evalkit.scoring.scorer import Scorer
+from sk_evalkit.scoring.resolve import as_metric, named_metrics
+from sk_evalkit.scoring.scorer import FROM_ESTIMATOR
+from sk_evalkit.scoring.training import Loss
+
+_READS = {
+    "regression": {"values"},
+    "clustering": {"clusters", "likelihoods"},
+    "classification": {"labels", *BY_CLASS},
+}
+_AGREEMENT = ("adjusted_rand_score", "adjusted_mutual_info_score", "v_measure_score")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The task, the checked targets and weights, and the metrics by their names in the table."""
+    """The checked rows, and the metrics by their names in the table."""
 
     task: str
-    truth: Any
-    """Encoded labels, true values, or None for a clustering."""
-    classes: list[Any]
-    weights: Floats | None
+    known: Predictions
+    """The truth, classes, weights and groups of all rows, with no outputs."""
+    n_rows: int
     metrics: dict[str, Metric]
     spaces: dict[str, str | None]
-    pos_label: Label | None
-    chosen: bool
-    """Whether the user named the metrics. A default that a model cannot serve is left out."""
+    is_listed: bool
+    """Whether the user listed the metrics. A default that a model cannot serve is left out."""
+    threshold: Any = None
+    weight_kind: WeightKind = None
 
     @classmethod
     def of(
         cls,
-        models: list[Estimator],
-        X: Any,
-        y: Any,
-        sample_weight: Any,
+        task: str,
+        known: Predictions,
+        n_rows: int,
         metrics: Any,
-        pos_label: Label | None,
-        options: dict[str, Any],
+        options: Mapping[str, Any],
         *,
-        fitted: bool,
+        threshold: Any = None,
+        loss: Loss | None = None,
+        in_folds: bool = False,
     ) -> Plan:
-        """Check everything that can be checked before a model is fitted."""
-        task, *others = {task_of(model) for model in models}
-        if others:
-            raise ValueError(f"The estimators mix {' and '.join(sorted([task, *others]))}.")
-        truth: Any = None
-        classes: list[Any] = []
-        if task != "clustering":
-            if y is None:
-                raise ValueError(f"y is None, but evaluating a {task} needs the true values.")
-            truth = as_classes(y, "y") if task == "classification" else as_floats(y, "y")
-            check_lengths(X=range(count_rows(X)), y=truth)
-        if task == "regression":
-            finite_range(truth, "y")
-        elif task == "classification":
-            known = [Fold(model, X).model_classes for model in models if fitted]
-            classes = merge_classes("y and the estimator", truth.classes, *known)
-            task = "binary" if len(classes) <= 2 else "multiclass"
-
-            if len(truth.classes) > max(100, 0.9 * len(truth)):
-                raise ValueError(
-                    f"y has {len(truth.classes):,} classes in {len(truth):,} rows: these look like "
-                    "row ids or amounts, not class labels."
-                )
-
-        options, given = dict(options), _by_name(SETS[task] if metrics is None else metrics)
+        """Check everything that can be checked before a model is asked."""
+        options = dict(options)
         space = options.pop("space", None) if task == "clustering" else None
+        is_listed = metrics is not None and not (isinstance(metrics, str) and metrics in SETS)
+        if not is_listed:
+            has_size = in_folds or "n_samples" in options
+            metrics = _defaults(metrics or task, known, loss, has_size)
+        elif not isinstance(metrics, str | Mapping) and not callable(metrics):
+            metrics = list(metrics)
+        named = named_metrics(metrics, options, judging=True)
+        given = metrics.values() if isinstance(metrics, Mapping) else metrics
+        given = given if isinstance(metrics, list | Mapping) else [metrics]
         spaces = {
-            name: getattr(one, "options", {}).get("space", space) for name, one in given.items()
+            name: getattr(one, "options", {}).get("space", space)
+            for name, one in zip(named, given, strict=True)
         }
-        named = dict(zip(given, lookup_all(map(_unwrap, given.values()), options), strict=True))
-        pos_label = _one_pos_label(pos_label, named.values())
+        known = replace(known, pos_label=_one_pos_label(known.pos_label, named.values()))
+        if task == "binary":
+            _ = known.positive
+        elif known.pos_label is not None:
+            raise ValueError(f"pos_label needs two classes, but this task is {task}.")
+        if threshold is not None and task not in ("binary", "multilabel"):
+            raise ValueError(f"threshold needs two classes, but this task is {task}.")
         for name, metric in named.items():
-            _check_suits(metric, task)
-            if pos_label is not None and "pos_label" in metric.defaults:
-                named[name] = metric.bind(pos_label=pos_label)
-        weights = as_weights(sample_weight, count_rows(X))
-        return cls(task, truth, classes, weights, named, spaces, pos_label, metrics is not None)
+            _check_suits(metric, task, known)
+            if "n_samples" not in metric.options and in_folds:
+                metric = metric.given(n_samples=n_rows)
+            if _ranks(metric) and not metric.sources:
+                # The table, the charts and the cut then all read the same column.
+                metric = metric.but(sources=BY_CLASS)
+            named[name] = metric
+        return cls(task, known, n_rows, named, spaces, is_listed, threshold)
 
-    @cached_property
+    @property
     def positive(self) -> Label | None:
         """The positive class of a binary task, if it is known."""
-        if self.task != "binary":
+        if self.task != "binary" or self.known.positive.assumed:
             return None
-        positive = PositiveClass.among(self.classes, self.pos_label)
-        return None if positive.assumed else positive.label
+        label: Label = self.known.positive.label
+        return label
 
-    def take(self, rows: Any) -> tuple[Any, Floats | None]:
-        """Return the targets and the weights of some rows."""
-        truth = self.truth
-        if truth is not None:
-            truth = truth.take(rows) if self.classes else truth[rows]
-        return truth, None if self.weights is None else self.weights[rows]
+    @property
+    def deciding(self) -> list[str]:
+        """The metrics in the order in which they are asked for a verdict."""
+        if self.is_listed or self.task in ("regression", "clustering"):
+            return list(self.metrics)
+        # Accuracy would doubt a good model of a rare class.
+        by_merit = {n: (not _ranks(m), m.needs != "variety") for n, m in self.metrics.items()}
+        return sorted(by_merit, key=by_merit.__getitem__)
 
+    @property
+    def aims_at_a_quantile(self) -> bool:
+        """Whether the first metric wants predictions that are not meant to add up."""
+        first = next(iter(self.metrics.values()))
+        return not first.is_foreign and "alpha" in first.defaults
 
-def _by_name(metrics: Any) -> dict[str, Any]:
-    """Key the user's metrics by their names in the table."""
-    if isinstance(metrics, str):
-        metrics = SETS.get(metrics, [metrics])
-    pairs = list(
-        metrics.items() if isinstance(metrics, Mapping) else ((_name(m), m) for m in metrics)
-    )
-    names = [str(name).removeprefix("neg_") for name, _ in pairs]
-    if not names or len(set(names)) < len(names):
-        raise ValueError(
-            f"metrics needs one or more distinct names, as a dict can give, got {names}."
-        )
-    return {name: metric for name, (_, metric) in zip(names, pairs, strict=True)}
+    def weights_of(self, rows: Ints) -> Floats | None:
+        """Return the weights of some rows."""
+        return None if self.known.weights is None else self.known.weights[rows]
 
 
-def _name(metric: Any) -> str:
-    if isinstance(metric, str):
-        return metric
-    found = _unwrap(metric)
-    name, options = (
-        (metric.name, metric.options) if isinstance(metric, Scorer) else (found.name, found.options)
-    )
-    shown = ", ".join(f"{key}={value}" for key, value in options.items() if key != "pos_label")
-    return f"{name}({shown})" if shown else name
+def _ranks(metric: Metric) -> bool:
+    return bool(metric.statistic.response == "scores")
+
+
+def _defaults(task: str, known: Predictions, loss: Loss | None, has_size: bool) -> Any:
+    """List a task's metrics. A model that was fitted to another loss is judged by that."""
+    if task == "regression" and loss:
+        return {**_metrics_of_loss(*loss), "rmse": "rmse", "mae": "mae"}
+    names = [name for name in SETS[task] if has_size or "n_samples" not in as_metric(name).defaults]
+    if task == "clustering" and known.truth is not None and known.weights is None:
+        names += _AGREEMENT
+    return names
+
+
+def _metrics_of_loss(kind: str, parameter: float) -> dict[str, Metric]:
+    if kind == "quantile":
+        names, options = ["mean_pinball_loss", "d2_pinball_score"], {"alpha": parameter}
+    else:
+        names, options = ["mean_tweedie_deviance", "d2_tweedie_score"], {"power": parameter}
+    metrics = {name: as_metric(name, **options) for name in names}
+    special = {1: "mean_poisson_deviance", 2: "mean_gamma_deviance"}.get(parameter)  # type: ignore[call-overload]
+    if kind == "tweedie" and special:
+        return {special: as_metric(special), names[1]: metrics[names[1]]}
+    return metrics
 
 
 def _one_pos_label(pos_label: Label | None, metrics: Iterable[Metric]) -> Label | None:
-    named = {pos_label, *(metric.option("pos_label") for metric in metrics)} - {None}
+    ours = (metric.options.get("pos_label") for metric in metrics if not metric.is_foreign)
+    named = {pos_label, *ours} - {None}
     if len(named) > 1:
         raise ValueError(f"A report has one positive class, but pos_label is each of {named}.")
     return next(iter(named), None)
 
 
-def _unwrap(metric: Any) -> Metric:
-    return metric.metric if isinstance(metric, Scorer) else lookup(metric)
-
-
-def _check_suits(metric: Metric, task: str) -> None:
-    suited = {"values": "regression", "clusters": "clustering"}.get(metric.statistic.response)
-    if suited != (task if task in ("regression", "clustering") else None):
+def _check_suits(metric: Metric, task: str, known: Predictions) -> None:
+    reads = set(_READS.get(task, _READS["classification"]))
+    if task == "multiclass" and not isinstance(known.classes[0], str):
+        reads.add("values")  # ratings
+    if not reads.intersection(metric.outputs):
         raise ValueError(f"{metric.name} is not a metric for this task, which is {task}.")
-    metric.require_one_number(["n_features"])
-    if any(np.ndim(metric.options.get(name, 0)) for name in VALUES):
-        raise ValueError("evaluate takes one value per outcome, not one amount per row.")
+    if task == "clustering" and metric.is_foreign and metric.outputs[0] == "clusters":
+        if known.truth is None:
+            raise ValueError(f"{metric.name} needs the known labels y, but none were given.")
+    metric.require_one_number(FROM_ESTIMATOR)
+    _ = metric.sign

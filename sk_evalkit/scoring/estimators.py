@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from sklearn import get_config
+from sklearn.base import ClassifierMixin, ClusterMixin, RegressorMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_selection import RFE
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.metadata_routing import get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
 
 from sk_evalkit._typing import Estimator
 
@@ -81,45 +79,25 @@ def task_of(estimator: Estimator) -> str:
     """Tell "classification", "regression" and "clustering" apart."""
     if isinstance(estimator, type) or not hasattr(estimator, "fit"):
         raise ValueError(f"estimator must be an estimator instance, got {estimator!r}.")
-    kind = str(get_tags(estimator).estimator_type).lower()
-    if kind in ("classifier", "regressor"):
-        return "classification" if kind == "classifier" else "regression"
-    # Mixture models cluster, but are tagged as density estimators.
-    if kind == "clusterer" or kind.startswith("density"):
-        return "clustering"
-    raise ValueError(f"{type(estimator).__name__} is not a classifier, regressor or clusterer.")
-
-
-def weight_argument(estimator: Estimator) -> str | None:
-    """Name the argument by which `fit` takes weights, or return None if it takes none."""
-    if has_fit_parameter(estimator, "sample_weight"):
-        return "sample_weight"
-    if get_config()["enable_metadata_routing"]:
-        routed = get_routing_for_object(estimator).consumes("fit", ["sample_weight"])
-        return "sample_weight" if routed else None
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        inner = weight_argument(last)
-        return inner and f"{name}__{inner}"
-    if isinstance(estimator, TransformedTargetRegressor):
-        inner = estimator.regressor
-        return "sample_weight" if inner is None else weight_argument(inner)
-    if _is_search(estimator) or type(estimator) is RFE:
-        return weight_argument(estimator.estimator)
-    if hasattr(estimator, "named_estimators"):  # voting and stacking
-        members = [one for _, one in estimator.estimators if not isinstance(one, str)]
-        return "sample_weight" if {*map(weight_argument, members)} == {"sample_weight"} else None
-    return None
-
-
-def takes_groups(estimator: Estimator) -> bool:
-    """Tell whether `fit` needs the groups, as a search with a grouped splitter does."""
-    if get_config()["enable_metadata_routing"]:
-        return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
-    return _is_search(estimator) and bool(
-        get_routing_for_object(estimator.cv).consumes("split", ["groups"])
+    final = final_estimator(estimator)
+    for one in (estimator, final):
+        # A mixin that stands after BaseEstimator cannot set the tags.
+        kind = str(get_tags(one).estimator_type) if hasattr(one, "__sklearn_tags__") else ""
+        if kind == "classifier" or isinstance(one, ClassifierMixin):
+            return "classification"
+        if kind == "regressor" or isinstance(one, RegressorMixin):
+            return "regression"
+        # Mixture models cluster, but are tagged as density estimators.
+        if kind.lower().startswith(("clusterer", "density")) or isinstance(one, ClusterMixin):
+            return "clustering"
+    if is_search(final):
+        return task_of(final.estimator)
+    raise ValueError(
+        f"{type(estimator).__name__} is not a classifier, regressor or clusterer: "
+        "it has neither scikit-learn's tags nor its mixins."
     )
 
 
-def _is_search(estimator: Estimator) -> bool:
-    return hasattr(estimator, "return_train_score")
+def is_search(estimator: Estimator) -> bool:
+    """Tell whether an estimator tunes another one."""
+    return "return_train_score" in getattr(estimator, "__dict__", ())

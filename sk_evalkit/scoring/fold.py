@@ -50,7 +50,8 @@ class Fold(OldFold):
         super().__init__(estimator, X, y)
         self._known: dict[Hashable, Any] = {}
 
-    def _remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+    def remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Compute something for these rows the first time that it is asked for."""
         if key not in self._known:
             self._known[key] = compute()
         result: Result = self._known[key]
@@ -58,7 +59,7 @@ class Fold(OldFold):
 
     def offers(self, output: Output) -> bool:
         """Tell whether the estimator can give an output."""
-        return self._remember(("offers", output), lambda: self._offers(output))
+        return self.remember(("offers", output), lambda: self._offers(output))
 
     def _offers(self, output: Output) -> bool:
         if output == "scores" and _scores_pairs(self.estimator):
@@ -135,7 +136,7 @@ class Fold(OldFold):
 
     def _output(self, output: Output, sample_weight: Any) -> Any:
         key = ("output", output, id(sample_weight) if output == "clusters" else None)
-        return self._remember(key, lambda: self._ask(output, sample_weight))
+        return self.remember(key, lambda: self._ask(output, sample_weight))
 
     def _ask(self, output: Output, sample_weight: Any) -> Any:
         if output == "clusters":
@@ -144,7 +145,7 @@ class Fold(OldFold):
         if output == "likelihoods":
             return final_estimator(self.estimator).score_samples(self._seen)
         method = METHODS[output]
-        given = self._remember(method, lambda: getattr(self.estimator, method)(self.X))
+        given = self.remember(method, lambda: getattr(self.estimator, method)(self.X))
         if output not in BY_CLASS:
             return as_targets(given, "y_pred") if output == "labels" else as_array(given, "y_pred")
         if not isinstance(self.truth, Indicators):
@@ -225,7 +226,7 @@ class Fold(OldFold):
         if self._is_seen(space):
             return self._seen
         steps = unwrap(self.estimator)[0]
-        return self._remember(("space", space), lambda: in_space(steps, self.X, space))
+        return self.remember(("space", space), lambda: in_space(steps, self.X, space))
 
     def _distance(self, space: str | None) -> dict[str, Any]:
         """Return the clusterer's distance, unless it only means something in another space."""
@@ -238,7 +239,7 @@ class Fold(OldFold):
     def complete(self, metric: Metric, space: str | None = None) -> Metric:
         """Fill in the options that the estimator knows and the user left open."""
         if metric.option("n_features") is REQUIRED:
-            n_features = self._remember("n_features", lambda: count_features(self.estimator))
+            n_features = self.remember("n_features", lambda: count_features(self.estimator))
             if n_features is None:
                 model = type(final_estimator(self.estimator)).__name__
                 raise ValueError(f"Cannot tell how many features {model} uses: pass n_features.")
@@ -249,7 +250,7 @@ class Fold(OldFold):
             )
         if metric.statistic.response != "clusters" or "metric" in metric.options:
             return metric
-        distance = self._remember(("distance", space), lambda: self._distance(space))
+        distance = self.remember(("distance", space), lambda: self._distance(space))
         kind = distance.get("metric")
         if kind == "affinity" or (kind == "precomputed" and "metric" not in metric.defaults):
             raise ValueError(

@@ -15,10 +15,11 @@ from sk_evalkit._statistics.payoffs import PRICES
 from sk_evalkit._typing import Estimator
 from sk_evalkit._undefined import StandIn, Undefined
 from sk_evalkit._validation.labels import PositiveClass
-from sk_evalkit._validation.options import is_number
+from sk_evalkit._validation.options import choice, is_number
 from sk_evalkit.scoring.adapter import ScorerHooks
 from sk_evalkit.scoring.fold import METHODS, Fold
 from sk_evalkit.scoring.resolve import as_metric
+from sk_evalkit.scoring.segmented import column_of, score_segments
 
 OWN_OPTIONS = ("undefined", "space", "by", "across")
 FROM_ESTIMATOR = ("n_features", "n_parameters")
@@ -73,6 +74,11 @@ class Scorer(ScorerHooks):
         names = [key for key in PRICES if key in metric.defaults and key not in self.options]
         if takes_weights(metric.function):
             names.insert(0, "sample_weight")
+        by = self.options.get("by")
+        if isinstance(by, str) and by.isidentifier():
+            names.append(by)
+        elif by is None and "across" in self.options:
+            names.append("by")
         return dict.fromkeys(names, True)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -97,13 +103,29 @@ class Scorer(ScorerHooks):
 
     def score_fold(self, fold: Fold, sample_weight: Any = None, **metadata: Any) -> float:
         """Score an estimator on some rows; greater is better."""
+        by = self.options.get("by")
+        segments = metadata.pop(by if by in metadata else "by", None)
         metric = self.metric.bind(**metadata) if metadata else self.metric
-        return self._judge(*fold.serve(metric, sample_weight, self.options.get("space")))
+        metric, predictions = fold.serve(metric, sample_weight, self.options.get("space"))
+        if segments is None and (by is not None or "across" in self.options):
+            segments = column_of(fold.X, by)
+        if segments is None:
+            return self._judge(metric, predictions)
+        across = self.options.get("across", "mean")
+        score = score_segments(metric, predictions, segments, across, self._judge)
+        if score is not None:
+            return score
+        if len(predictions) == 1:
+            self._refuse_one_row(metric)
+        cause = "y_true varies within no segment"
+        return self._stand_in(metric, Undefined(cause, "data", stand_in=metric.no_skill or 0), True)
 
     def score_predictions(
         self, y_true: Any, y_pred: Any, sample_weight: Any = None, **options: Any
     ) -> float:
         """Return the metric, with its own sign, of predicted labels, for tuning a threshold."""
+        if self.options.keys() & {"by", "across"}:
+            raise ValueError(f"{self!r} scores segments, which a threshold tuner cannot pass on.")
         metric = self.metric.bind(**options)
         if metric.outputs[0] in BY_CLASS:
             labelled = Predictions.read(y_true, labels=y_pred)
@@ -126,10 +148,7 @@ class Scorer(ScorerHooks):
             is_void = metric.is_void(undefined, predictions)
             if is_void and len(predictions) == 1:
                 self._refuse_one_row(metric)
-            score, note = self._stand_in(metric, undefined, is_void)
-            message = f"{metric.title} is undefined because {undefined.cause}. {note}"
-            warnings.warn(message, UndefinedMetricWarning, stacklevel=4)
-            return score
+            return self._stand_in(metric, undefined, is_void)
 
     def _refuse_one_row(self, metric: Metric) -> None:
         if "undefined" not in self.options:
@@ -139,7 +158,15 @@ class Scorer(ScorerHooks):
                 "which pools the predictions."
             )
 
-    def _stand_in(self, metric: Metric, undefined: Undefined, is_void: bool) -> tuple[float, str]:
+    def _stand_in(self, metric: Metric, undefined: Undefined, is_void: bool) -> float:
+        score, note = self._choose_stand_in(metric, undefined, is_void)
+        message = f"{metric.title} is undefined because {undefined.cause}. {note}"
+        warnings.warn(message, UndefinedMetricWarning, stacklevel=5)
+        return score
+
+    def _choose_stand_in(
+        self, metric: Metric, undefined: Undefined, is_void: bool
+    ) -> tuple[float, str]:
         value = undefined.value
         if "undefined" in self.options and (is_void or np.isnan(value)):
             score = float(self.options["undefined"])
@@ -176,3 +203,9 @@ def _check_options(metric: Metric, options: dict[str, Any]) -> None:
         raise ValueError(f"undefined must be a number or np.nan, got {options['undefined']!r}.")
     if not isinstance(options.get("space"), str | None):
         raise ValueError(f"space must be 'input' or a step's name, got {options['space']!r}.")
+    if not isinstance(options.get("by"), str | int | None):
+        raise ValueError(
+            "by must be the name or position of a column of X, or the name of routed metadata: "
+            "a whole column would not match the rows of a fold."
+        )
+    choice(("mean", "worst"), "").check("across", options.get("across", "mean"))

@@ -1,0 +1,109 @@
+"""Say what was evaluated: the rows, the cut, and how to read the table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sk_evalkit._predictions import BY_CLASS, Predictions
+from sk_evalkit._validation.options import is_number
+from sk_evalkit.report.numbers import counted, percent, written
+from sk_evalkit.report.plan import Plan
+
+_WORDS = {"probabilities": "probability", "scores": "score"}
+
+
+def caption(plan: Plan, names: list[str], n_tested: int, n_folds: int) -> str:
+    """Name the models, the task and the rows that were tested."""
+    task = plan.task if plan.task in ("regression", "clustering") else f"{plan.task} classification"
+    parts = [task, counted(n_tested, "row")]
+    if n_tested < plan.n_rows:
+        parts[-1] += " tested"
+    if n_folds:
+        parts.append(counted(n_folds, "fold"))
+    return f"{names[0] if len(names) == 1 else f'{len(names)} models'}: {', '.join(parts)}"
+
+
+def positives(plan: Plan, rows: Predictions) -> str:
+    """Count the positives, and give their rate."""
+    is_positive = rows.truth.mask(plan.positive)
+    rate = float(np.average(is_positive, weights=rows.weights))
+    share = percent(rate) if rows.weights is None else f"{percent(rate)} of the weight"
+    if rows.weights is None and 0.1 <= rate <= 0.9:
+        share = f"{rate:.1%}"
+    return f"{counted(np.count_nonzero(is_positive), 'row')} ({share})"
+
+
+def cut(plan: Plan, pooled: Mapping[str, Predictions]) -> str | None:
+    """State the rule by which rows got their labels."""
+    if plan.task != "binary" and plan.threshold is None:
+        return None
+    rules = {name: _rule(plan, rows) for name, rows in pooled.items() if "labels" in rows.outputs}
+    if len(set(rules.values())) == 1 and len(rules) == len(pooled):
+        return next(iter(rules.values()))
+    if not rules:
+        return "none, so no label metrics: pass threshold" if pooled else None
+    return "; ".join(f"{rule} for {name}" for name, rule in rules.items())
+
+
+def _rule(plan: Plan, rows: Predictions) -> str:
+    output = rows.first_of(BY_CLASS)
+    if output is None:
+        return "the model's own labels"
+    is_low = output == "scores" and rows.positive_scores == "low"
+    word, at_least = _WORDS[output], "<=" if is_low else ">="
+    if plan.positive is None and plan.task == "binary":
+        word += f" of {rows.positive.label!r}"
+    if plan.threshold is not None:
+        return f"{word} {at_least} {_shown(plan.threshold)}"
+    scores, selected = rows.column(output), rows.outputs["labels"].mask(rows.positive.label)
+    lowest, highest = (
+        scores.min(where=selected, initial=np.inf),
+        scores.max(where=~selected, initial=-np.inf),
+    )
+    usual = 0.5 if output == "probabilities" else 0.0
+    if highest < lowest and highest <= usual <= lowest and not is_low:
+        return f"{word} {'>' if highest == usual else '>='} {usual:g}, the model's own"
+    if highest < lowest < np.inf:
+        own = (
+            lowest
+            if output == "probabilities" or not rows.scale
+            else rows.scale.in_user_units(lowest).item()
+        )
+        return f"{word} {at_least} {_between(own, lowest - highest)}, the model's own"
+    return f"the model's own labels, which follow no single {word}"
+
+
+def _shown(threshold: Any) -> str:
+    return f"{threshold:.15g}" if is_number(threshold) else repr(threshold)
+
+
+def _between(value: Any, room: float) -> str:
+    """Write the first selected score with the digits that part it from the next one."""
+    if not is_number(value):
+        return repr(value)
+    return written(value, 0 if value % 1 == 0 else max(3, int(np.ceil(-np.log10(min(room, 1))))))
+
+
+def legend(plan: Plan, n_folds: int, confidence: float, has_own_baseline: bool) -> str:
+    """Explain the table."""
+    if plan.task == "clustering":
+        said = ["The baseline is clusters of the same sizes, drawn at random."]
+        if n_folds:
+            said.insert(0, "Values are mean ± sd over folds; all else describes the first fold.")
+    else:
+        said = [f"Brackets hold {100 * confidence:g}% intervals."]
+        source = "on these rows"
+        if n_folds:
+            said = ["Values are mean ± sd over folds; charts pool the out-of-fold predictions."]
+            source = "on each fold's training rows"
+        said.append(
+            "The baseline is the one that was given."
+            if has_own_baseline
+            else f"The baseline is each metric's best constant prediction {source}."
+        )
+    if plan.known.weights is not None:
+        said.append("Rows are weighted.")
+    return " ".join(said)

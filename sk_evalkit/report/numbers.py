@@ -1,0 +1,79 @@
+"""Write numbers for a reader."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def decimals_for(value: float) -> int:
+    """Count the decimals that give an index three, and any other value about four digits."""
+    if not np.isfinite(value) or value == 0:
+        return 3
+    magnitude = int(np.floor(np.log10(abs(value))))
+    return max(3 - magnitude, 0) if magnitude >= 0 else max(3, 1 - magnitude)
+
+
+def written(value: float, decimals: int | None = None) -> str:
+    """Write a value in full, with thousands separated."""
+    if np.isnan(value):
+        return "n/a"
+    decimals = decimals_for(value) if decimals is None else decimals
+    if abs(value) >= 1e15 or (decimals > 9 and value):
+        return f"{value:.3g}"
+    return f"{value:z,.{min(decimals, 9)}f}"
+
+
+def decimals_apart(values: Sequence[float], *, whole: bool = False) -> list[int]:
+    """Choose decimals for values that will be compared, so that no two different ones look alike.
+
+    With `whole`, as for counts, whole numbers get none.
+    """
+    finite = [value for value in values if np.isfinite(value)]
+    if whole and all(value % 1 == 0 for value in finite):
+        return [0] * len(values)
+    # Rounding noise beside a real value is zero.
+    floor = 1e-9 * max(map(abs, finite), default=0)
+    decimals = [decimals_for(value if abs(value) > max(floor, 1e-13) else 0) for value in values]
+    n_distinct = len({float(f"{value:.9g}") for value in finite if abs(value) > floor})
+    for more in range(5):
+        shown = [places + more for places in decimals]
+        rounded = {
+            round(v, places)
+            for v, places in zip(values, shown, strict=True)
+            if np.isfinite(v) and abs(v) > floor
+        }
+        if len(rounded) >= n_distinct:
+            return shown
+    return decimals
+
+
+def apart(*values: float) -> list[str]:
+    """Write values with digits enough to tell them apart."""
+    return list(map(written, values, decimals_apart(values, whole=max(map(abs, values)) > 1)))
+
+
+def p_value(value: float) -> str:
+    """Write a p-value."""
+    return (
+        "p < 0.001" if value < 0.001 else f"p = {value:.3f}" if value < 0.1 else f"p = {value:.2f}"
+    )
+
+
+def percent(share: float) -> str:
+    """Write a share, so that it looks like none or all only if it is."""
+    nearest_end = min(share, 1 - share)
+    decimals = 0 if not 0 < nearest_end < 0.1 else int(-np.floor(np.log10(100 * nearest_end))) + 1
+    return f"{share:.{decimals}%}"
+
+
+def counted(count: float, noun: str) -> str:
+    """Write a number of things."""
+    return f"{count:,.0f} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(words: Sequence[str], most: int = 5) -> str:
+    """Join words into a phrase, and count those beyond the first few."""
+    shown = [*words[:most], f"{len(words) - most:,} more"] if len(words) > most else list(words)
+    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)

@@ -1,0 +1,196 @@
+"""Say whether a model beats its baseline, and whether the best model beats the next."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import joblib
+import numpy as np
+
+from sk_evalkit._predictions import BY_CLASS, Predictions
+from sk_evalkit._registry import Metric
+from sk_evalkit.inference.design import TooLittleData
+from sk_evalkit.report.assessment import Assessment, pool
+from sk_evalkit.report.baseline import Baseline, best_constant, predicting, value_of
+from sk_evalkit.report.evidence import Evidence, Outcome
+from sk_evalkit.report.numbers import apart, p_value
+from sk_evalkit.report.plan import Plan
+from sk_evalkit.report.trials import Trial
+
+
+def skill(
+    plan: Plan, trials: list[Trial], assessment: Assessment, baseline: Baseline, evidence: Evidence
+) -> list[str]:
+    """Judge a model by the first metric that can. Add to its notes why any before it could not."""
+    passed_over = []
+    for name in filter(assessment.has, plan.deciding):
+        metric = plan.metrics[name]
+        pairs = [
+            (trial.predictions, reference)
+            for fold, trial in enumerate(trials)
+            if trial.predictions and (reference := baseline.predictions(name, fold))
+        ]
+        if not pairs:
+            continue
+        model, chance = ([pair[side] for pair in pairs] for side in (0, 1))
+        if baseline.given is None:
+            if plan.is_listed and _a_constant_is_perfect(metric, pool(model)):
+                passed_over.append(
+                    f"{metric.label} cannot tell skill from chance: a constant prediction gets "
+                    "its best value."
+                )
+                continue
+            chance = _fair(metric, model, chance)
+        try:
+            outcome = evidence.test(metric, model, chance)
+        except TooLittleData as error:
+            passed_over.append(f"No verdict on {metric.label}. {error}")
+            continue
+        assessment.notes += passed_over[:1]
+        if baseline.given is not None:
+            return [_against_own(metric, outcome, evidence)]
+        return [_against_chance(metric, outcome, model, chance, evidence)]
+    assessment.notes += passed_over[:1]
+    return []
+
+
+def _a_constant_is_perfect(metric: Metric, rows: Predictions) -> bool:
+    """Tell whether knowing the truth would not improve on a constant, as for recall."""
+    output = rows.first_of(metric.outputs)
+    exact = rows.truth
+    if output in BY_CLASS and rows.task == "multilabel":
+        exact = exact.dense().astype(np.float64)
+    elif output in BY_CLASS:
+        exact = np.column_stack([exact.mask(label) for label in rows.classes]).astype(np.float64)
+    elif rows.classes:
+        output = "labels"
+    try:
+        perfect = value_of(metric, replace(rows, outputs={output: exact}, scale=None))  # type: ignore[dict-item]
+    except ValueError:  # such as a deviance of a predicted 0
+        return False
+    constant = value_of(metric, predicting(rows, best_constant(metric, rows)))
+    scale = np.abs(rows.truth).mean() if not rows.classes and metric.unit == "amount" else 1
+    return bool(metric.as_score(constant) >= metric.as_score(perfect) - 1e-12 * scale)
+
+
+def _fair(metric: Metric, model: list[Predictions], chance: list[Predictions]) -> list[Predictions]:
+    """Use one constant for all folds, where changing it between them could only do harm.
+
+    Leaving rows out makes their class the minority, so that the majority is wrong for them.
+    """
+    if len(model) == 1 or "probabilities" in chance[0].outputs:
+        return chance
+    rows = pool(model)
+    constant = best_constant(metric, rows)
+    single = value_of(metric, predicting(rows, constant))
+    if constant[0] == "values":
+        # The level of a forecast is worth knowing, unless the metric only sees the order.
+        is_better = single == value_of(metric, predicting(rows, ("values", 1.01 * constant[1])))
+    else:
+        is_better = metric.as_score(single) > metric.as_score(value_of(metric, pool(chance)))
+    return [predicting(part, constant) for part in model] if is_better else chance
+
+
+def _subject(metric: Metric, outcome: Outcome) -> str:
+    return f"pooled {metric.label}" if outcome.is_pooled else metric.label
+
+
+def _facts(metric: Metric, outcome: Outcome, other: str) -> str:
+    value, reference = apart(*outcome.values)
+    return (
+        f"{_subject(metric, outcome)} is {value}, against {reference} for {other} "
+        f"(paired test, {p_value(outcome.pvalue)})"
+    )
+
+
+def _against_own(metric: Metric, outcome: Outcome, evidence: Evidence) -> str:
+    verdict = "may be no better than"
+    if outcome.pvalue < evidence.level:
+        verdict = "beats" if outcome.lead > 0 else "is worse than"
+    return f"The model {verdict} the baseline: {_facts(metric, outcome, 'the baseline')}."
+
+
+def _against_chance(
+    metric: Metric,
+    outcome: Outcome,
+    model: Sequence[Predictions],
+    chance: Sequence[Predictions],
+    evidence: Evidence,
+) -> str:
+    is_real, ranks = outcome.pvalue < evidence.level, metric.statistic.response == "scores"
+    facts = _facts(metric, outcome, "a constant score" if ranks else "the best constant")
+    if is_real and outcome.lead > 0:
+        return f"The model beats chance: {facts}."
+    departure = evidence.departure(metric, model, chance) if is_real or ranks else None
+    if departure == "reversed" and ranks and model[0].task == "binary":
+        if model[0].positive_scores == "low":
+            advice = "If high scores mark the positive class, leave positive_scores='low' out."
+        else:
+            advice = (
+                "Check pos_label. If low scores mark the positive class, as a scorecard's points "
+                "do, pass them to evaluate_predictions as y_score with positive_scores='low'."
+            )
+        return f"The model is worse than chance: it ranks the rows backwards, and {facts}. {advice}"
+    if departure and is_real and not ranks:
+        reason = {
+            "reversed": "Its predictions run against the truth.",
+            "biased": "Its predictions are too high or too low on average.",
+            "related": "Its predictions do follow the truth, so a better scale or cut may mend it.",
+        }[departure]
+        return f"The model is worse than chance: {facts}. {reason}"
+    if departure == "reversed":
+        return f"The model is worse than chance: it ranks the rows backwards, and {facts}."
+    verdict = f"The model may be no better than chance: {facts}."
+    if is_real and not ranks:
+        verdict += " The constant does better, as it does against any model that fits noise."
+    return verdict
+
+
+def lead(
+    plan: Plan,
+    trials: Mapping[str, list[Trial]],
+    assessments: Mapping[str, Assessment],
+    evidence: Evidence,
+) -> list[str]:
+    """Say whether the best of several models really beats the next, in the first shared metric."""
+    for name in plan.deciding:
+        models = [model for model, one in assessments.items() if one.has(name)]
+        if len(models) > 1:
+            break
+    else:
+        return []
+    metric = plan.metrics[name]
+    values = {model: assessments[model].columns["value"][name] for model in models}
+    outcome = None
+    if plan.task == "clustering":
+        spaces = {joblib.hash(one.pooled.points) for one in assessments.values() if one.pooled}
+        if len(spaces) > 1 and not plan.spaces[name] and not metric.is_foreign:
+            return [
+                "The models cluster in different spaces, so their scores do not compare: pass space."
+            ]
+    else:
+        folds = [
+            fold
+            for fold in range(len(trials[models[0]]))
+            if all(trials[m][fold].predictions for m in models)
+        ]
+        parts = {m: [p for fold in folds if (p := trials[m][fold].predictions)] for m in models}
+        if folds:
+            values = {model: evidence.value(metric, parts[model]) for model in models}
+    models.sort(key=lambda model: np.nan_to_num(-metric.as_score(values[model]), nan=np.inf))
+    first, second = models[:2]
+    if plan.task != "clustering" and folds:
+        try:
+            outcome = evidence.test(metric, parts[first], parts[second])
+        except TooLittleData:
+            outcome = None
+    stated = outcome or Outcome((values[first], values[second]), 0, np.nan, False)
+    subject, (best, next_best) = _subject(metric, stated), apart(*stated.values)
+    if np.isclose(*stated.values, rtol=1e-9, atol=1e-13):
+        return [f"{first} and {second} tie in {subject}, at {best}."]
+    facts = f"{first} leads {second} in {subject}, {best} to {next_best}."
+    if outcome is None:
+        return [facts]
+    verdict = "The lead is real" if outcome.pvalue < evidence.level else "The lead may be luck"
+    return [f"{facts} {verdict}: the paired test gives {p_value(outcome.pvalue)}."]

@@ -1,0 +1,96 @@
+"""What a report should know about the way that a model was trained."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from sk_evalkit._typing import Estimator
+from sk_evalkit._validation.options import is_number
+from sk_evalkit.scoring.estimators import is_search
+
+Loss = tuple[str, float]
+"""("tweedie", power) or ("quantile", alpha)."""
+
+# Where scikit-learn, LightGBM, XGBoost and CatBoost keep a loss's name and its parameter.
+_LOSS_NAMES = ("loss", "criterion", "objective", "loss_function")
+_POWERS = ("variance_power", "tweedie_variance_power", "power")
+_QUANTILES = ("quantile", "quantile_alpha", "alpha")
+
+
+def _layers(estimator: Estimator) -> list[Estimator]:
+    """List an estimator and those inside it that predict for it, whether fitted or not."""
+    inner = None
+    if isinstance(estimator, Pipeline):
+        inner = estimator.steps[-1][1]
+    elif isinstance(estimator, TransformedTargetRegressor):
+        inner = estimator.regressor
+    elif is_search(estimator) or isinstance(estimator, FrozenEstimator):
+        inner = vars(estimator).get("best_estimator_", estimator.estimator)
+    return [estimator] if inner is None else [estimator, *_layers(inner)]
+
+
+def loss_of(estimator: Estimator) -> Loss | None:
+    """Return the loss of a regressor that does not aim at squared error, if it is a known one."""
+    *outer, final = _layers(estimator)
+    settings = {
+        key: value for key, value in final.get_params(deep=False).items() if value is not None
+    }
+    named = [settings[key] for key in _LOSS_NAMES if isinstance(settings.get(key), str)]
+    text = " ".join([type(final).__name__, *named]).lower()
+    for pair in text.replace(":", " ").replace(";", " ").split():  # "Quantile:alpha=0.9"
+        key, _, value = pair.partition("=")
+        if value and key in (*_POWERS, *_QUANTILES):
+            settings[key] = float(value)
+
+    def first(keys: tuple[str, ...], default: float) -> Any:
+        return next((settings[key] for key in keys if key in settings), default)
+
+    if "quantile" in text:
+        alpha = first(_QUANTILES, 0.9 if "objective" in settings else 0.5)
+        return ("quantile", alpha) if is_number(alpha) else None
+    # A quantile survives a transformation of the target. A deviance does not.
+    if any(isinstance(layer, TransformedTargetRegressor) for layer in outer):
+        return None
+    for word, power in (("poisson", 1), ("gamma", 2), ("tweedie", first(_POWERS, 1.5))):
+        if word in text and power:
+            return "tweedie", power
+    return None
+
+
+def is_fitted(estimator: Estimator) -> bool:
+    """Tell whether an estimator has been fitted."""
+    try:
+        check_is_fitted(estimator)
+    except NotFittedError:
+        return False
+    return True
+
+
+def is_tuned_afresh(estimator: Estimator) -> bool:
+    """Tell whether a clone would search for its settings again."""
+    return any(map(is_search, _layers(estimator))) and not isinstance(estimator, FrozenEstimator)
+
+
+def grid_edges(estimator: Estimator) -> list[tuple[str, Any, str]]:
+    """List the parameters whose best value is the "smallest" or "largest" that a search tried."""
+    edges = []
+    for search in _layers(estimator):
+        results = vars(search).get("cv_results_", {})
+        for name, best in vars(search).get("best_params_", {}).items():
+            tried = [one[name] for one in results.get("params", ()) if name in one]
+            if not all(map(is_number, tried)) or len(set(tried)) < 3:
+                continue
+            # Nothing lies below 0, nor below a count of 1, nor above a share of 1.
+            is_floor = best == 0 or (best == 1 and all(one % 1 == 0 for one in tried))
+            is_share = name.endswith(("ratio", "subsample", "fraction", "max_features", "samples"))
+            if best == min(tried) and not is_floor:
+                edges.append((name, best, "smallest"))
+            elif best == max(tried) and not (best == 1 and is_share):
+                edges.append((name, best, "largest"))
+    return edges
