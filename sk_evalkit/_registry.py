@@ -229,10 +229,13 @@ class Metric:
         """Return the statistic of some predictions, which all metrics that read it share."""
         output = predictions.first_of(self.outputs)
         if output is None:
+            advice = ": pass a threshold" if "labels" in self.outputs else ""
             raise ValueError(
                 f"{self.name} needs {' or '.join(self.outputs)}, but there are only "
-                f"{' and '.join(predictions.outputs)}."
+                f"{' and '.join(predictions.outputs)}{advice}."
             )
+        if self.is_foreign and output == "clusters" and predictions.truth is None:
+            raise ValueError(f"{self.name} needs the known labels y, but none were given.")
         metric = self.complete(predictions)
         options, label = metric.reading_options(), metric.column_label(predictions.classes)
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from sklearn.base import ClassifierMixin, ClusterMixin, RegressorMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_selection import RFE
 from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -73,6 +75,20 @@ def distance_of(clusterer: Estimator) -> dict[str, Any]:
         if parameters == {"p": 2}:
             metric, parameters = "euclidean", {}
     return {"metric": metric, "metric_params": parameters or None}
+
+
+def may_have_recoded(estimator: Estimator) -> bool:
+    """Tell whether this is a model of `LogisticRegressionCV` whose classes look like its codes.
+
+    It scores models that it fills in without fitting. In scikit-learn 1.6 and 1.7 their classes
+    are -1 and 1, or 0, 1, 2, ...; in 1.10 they are floats from 0. The user's labels are not kept.
+    """
+    if type(estimator) is not LogisticRegression or hasattr(estimator, "n_features_in_"):
+        return False
+    classes = np.asarray(getattr(estimator, "classes_", []))
+    if classes.tolist() == list(range(len(classes))):
+        return len(classes) > 2 or (len(classes) == 2 and classes.dtype.kind == "f")
+    return bool(classes.tolist() == [-1, 1])
 
 
 def task_of(estimator: Estimator) -> str:

@@ -20,6 +20,7 @@ from sk_evalkit.scoring.estimators import (
     count_features,
     distance_of,
     final_estimator,
+    may_have_recoded,
     transform,
     unwrap,
 )
@@ -193,15 +194,22 @@ class Fold(OldFold):
     def check_pos_label(self, pos_label: Label | None) -> None:
         """Refuse a positive class that a binary estimator does not know."""
         classes = self.model_classes
-        if pos_label is None or len(classes) != 2 or pos_label in self._classes:
-            return
-        message = f"pos_label={pos_label!r} is not one of the estimator's classes {classes}."
-        if type(self.estimator).__name__ == "LogisticRegression":
-            message += (
-                " Some versions of LogisticRegressionCV recode the classes before scoring, so that"
-                " only the greater label can be the positive one there."
+        if pos_label is not None and len(classes) == 2 and pos_label not in self._classes:
+            raise ValueError(
+                f"pos_label={pos_label!r} is not one of the estimator's classes {classes}."
             )
-        raise ValueError(message)
+
+    def _refuse_recoded(self, metric: Metric) -> None:
+        """Refuse options that name classes, if the names may now stand for other classes."""
+        for option in ("pos_label", "labels"):
+            named = metric.options.get(option)
+            # True is the greater label under any code.
+            if named is not None and named is not True and may_have_recoded(self.estimator):
+                raise ValueError(
+                    "Most releases of LogisticRegressionCV recode the classes before scoring, so "
+                    f"a scorer cannot tell what {option}={named!r} means. Leave it out, which "
+                    "makes the greater label the positive one, or use GridSearchCV."
+                )
 
     def _truth_of_clusters(self) -> Any:
         """Return the known labels, or None: a search may pass a `y` that is meant for a step."""
@@ -263,6 +271,7 @@ class Fold(OldFold):
         self, metric: Metric, sample_weight: Any = None, space: str | None = None
     ) -> tuple[Metric, Predictions]:
         """Return a metric completed, and the one output that it reads."""
+        self._refuse_recoded(metric)
         if metric.statistic.response != "labels" or metric.option("average") == "binary":
             self.check_pos_label(metric.option("pos_label") if self.y is not None else None)
         metric = self.complete(metric, space)

@@ -21,6 +21,10 @@ SETS = {
         "accuracy", "balanced_accuracy", "precision_macro", "recall_macro", "f1_macro", "mcc",
         "cohen_kappa", "roc_auc_ovr", "neg_log_loss",
     ),
+    "multilabel": (
+        "f1_micro", "f1_macro", "precision_micro", "recall_micro", "jaccard_micro",
+        "neg_hamming_loss", "accuracy", "roc_auc", "average_precision",
+    ),
     "regression": ("r2", "adjusted_r2", "neg_rmse", "neg_mae", "neg_median_absolute_error"),
     "clustering": (
         "silhouette", "dunn", "calinski_harabasz", "neg_davies_bouldin", "neg_inertia",
@@ -111,7 +115,7 @@ def get_scorers(names: Iterable[str] | str, /, **options: Any) -> dict[str, Any]
 
     Parameters
     ----------
-    names : list of str, or {"binary", "multiclass", "regression", "clustering"}
+    names : list of str, or {"binary", "multiclass", "multilabel", "regression", "clustering"}
         Scorer names, or the name of a ready set. "regression" holds adjusted R² if `n_samples` is
         given.
     **options

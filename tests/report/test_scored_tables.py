@@ -1,0 +1,199 @@
+"""Reports from columns, with any metric, at any cut."""
+
+import re
+import warnings
+
+import joblib
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from pytest import approx  # noqa: PT013
+from sklearn import metrics as sk
+from sklearn.datasets import (
+    load_diabetes,
+    load_iris,
+    make_classification,
+    make_multilabel_classification,
+)
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import FixedThresholdClassifier, cross_validate
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+
+import sk_evalkit as ek
+
+X, CODES = make_classification(200, 5, weights=[0.7], flip_y=0.1, random_state=0)
+Y = np.array(["good", "bad"])[CODES]
+MODEL = LogisticRegression().fit(X, Y)
+RISK = MODEL.predict_proba(X)[:, 0]
+AMOUNTS = np.random.default_rng(0).uniform(1, 100, 200)
+MULTILABEL = make_multilabel_classification(150, n_classes=4, random_state=0)
+
+
+@pytest.mark.parametrize(
+    ("model", "X", "y", "column", "options"),
+    [
+        (LogisticRegression(), X, Y, 0, {"pos_label": "bad"}),
+        (KNeighborsClassifier(4), X, Y, 0, {"pos_label": "bad"}),  # ties at one half
+        (KNeighborsClassifier(4), X, CODES, 1, {"sample_weight": AMOUNTS}),
+        (GaussianNB(), X, CODES, slice(None), {"threshold": 0.2, "by": np.arange(200) % 2}),
+        (GaussianNB(), *load_iris(return_X_y=True), slice(None), {}),
+        (Ridge(), *load_diabetes(return_X_y=True), None, {}),
+    ],
+)
+def test_a_models_outputs_give_the_models_report(model, X, y, column, options):
+    options = {"n_resamples": 60, **options}
+    direct = ek.evaluate(model.fit(X, y), X, y, **options)
+    given = {"y_pred": model.predict(X)} if column is None else {"y_proba": model.predict_proba(X)[:, column]}
+    report = ek.evaluate_predictions(y, **given, **options)
+    for table in ("table", "per_class", "segments"):
+        pd.testing.assert_frame_equal(getattr(report, table), getattr(direct, table))
+    assert repr(report).splitlines()[1:] == repr(direct).splitlines()[1:]
+
+
+def test_each_column_serves_what_it_can():
+    report = ek.evaluate_predictions(
+        pl.Series(Y),
+        y_proba={"proba": pl.Series(RISK)},
+        y_score={"score": 100 * RISK},
+        y_pred={"label": MODEL.predict(X)},
+        pos_label="bad",
+        n_resamples=60,
+    )
+    served = report.table["value"].loc[["gini", "log_loss", "f1"]].notna()
+    assert served.to_dict("list") == {
+        "proba": [True, True, True],
+        "score": [True, False, False],
+        "label": [False, False, True],
+    }
+    assert report.plot().axes
+
+
+def test_the_threshold_labels_the_rows():
+    at = np.sort(RISK)[100]
+    for report in (
+        ek.evaluate(MODEL, X, Y, threshold=at, pos_label="bad", metrics=["recall", "tp"]),
+        ek.evaluate_predictions(Y, y_proba=RISK, threshold=at, pos_label="bad", metrics="tp"),
+    ):
+        assert report.table.loc["tp", "value"] == ((at <= RISK) & (Y == "bad")).sum()
+        assert f"Cut: probability >= {at:.15g}" in repr(report)
+        matrix = next(ax for ax in report.plot().axes if "Confusion" in ax.get_title())
+        assert f"TP\n{report.table.loc['tp', 'value']:.0f}" in [t.get_text() for t in matrix.texts]
+
+
+def test_a_models_own_cut_is_stated():
+    def cut(model):
+        report = ek.evaluate(model.fit(X, CODES), X, CODES, metrics=["accuracy"])
+        return float(re.search(r"Cut: probability >=? ([\d.]+), the model's own", repr(report))[1])
+
+    assert cut(GaussianNB()) == 0.5
+    assert cut(FixedThresholdClassifier(GaussianNB(), threshold=0.2)) == approx(0.2, abs=0.02)
+
+
+def test_points_and_grades():
+    points = np.round(700 - 300 * RISK, -1)
+    options = {"pos_label": "bad", "n_resamples": 60}
+    report = ek.evaluate_predictions(Y, y_score=points, positive_scores="low", threshold=600, **options)
+    assert report.table.loc["gini", "value"] == approx(ek.gini_score(Y, -points, pos_label="bad"))
+    assert report.table.loc["recall", "value"] == approx((points[Y == "bad"] <= 600).mean())
+    assert "Cut: score <= 600" in repr(report)
+    grades = pd.cut(RISK, [0, 0.1, 0.5, 1], labels=["top", "middle", "bottom"])
+    report = ek.evaluate_predictions(Y, y_score=grades, threshold="bottom", **options)
+    assert report.table.loc["recall", "value"] == approx((RISK[Y == "bad"] > 0.5).mean())
+    assert "Gains table" in report.to_html()
+
+
+def saved(y_true, y_pred, amount):
+    return amount[(y_true == "bad") & (y_pred == "bad")].sum()
+
+
+def missed(y_true, y_proba):
+    return np.abs((y_true == "good") - y_proba).mean()
+
+
+@pytest.mark.parametrize("backend", ["sequential", "loky", "multiprocessing"])
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_any_scorer_in_folds(backend):
+    scorers = {
+        "missed": sk.make_scorer(missed, response_method="predict_proba", greater_is_better=False),
+        "auc": sk.get_scorer("roc_auc"),
+        "hinge": sk.make_scorer(sk.hinge_loss, response_method="decision_function"),
+    }
+    metrics = scorers | {"saved": sk.make_scorer(saved, amount=AMOUNTS), "profit": "profit"}
+    with joblib.parallel_config(backend=backend):
+        report = ek.evaluate(
+            LogisticRegression(), X, Y, cv=3, metrics=metrics, pos_label="bad", tp_value=AMOUNTS, n_jobs=2, n_resamples=100
+        )
+    expected = cross_validate(LogisticRegression(), X, Y, cv=3, scoring=scorers)
+    for name in scorers:
+        assert report.folds[name].tolist() == approx(np.abs(expected[f"test_{name}"]))
+    assert report.folds["saved"].tolist() == approx(report.folds["profit"].tolist())
+    assert report.findings[0].startswith("The model beats chance: pooled missed")
+
+
+def test_every_name_of_scikit_learn():
+    features, y = load_diabetes(return_X_y=True)
+    iris = load_iris(return_X_y=True)
+    for name in sk.get_scorer_names():
+        model, data = GaussianNB(), (X, CODES)
+        if sk.get_scorer(name)._score_func.__module__.endswith("regression"):
+            model, data = Ridge(), (features, y)
+        elif name.endswith("_samples"):
+            model, data = KNeighborsClassifier(), MULTILABEL
+        elif re.search("_ov[ro]|top_k|macro", name):
+            data = iris[0][:, :2], iris[1]
+        report = ek.evaluate(model.fit(*data), *data, metrics=[name], n_resamples=40)
+        with warnings.catch_warnings(action="ignore"):
+            expected = sk.get_scorer(name)(model, *data)
+        assert report.table["value"].item() == approx(abs(expected)), name
+
+
+def test_multilabel():
+    report = ek.evaluate(KNeighborsClassifier(), *MULTILABEL, cv=3)
+    expected = cross_validate(KNeighborsClassifier(), *MULTILABEL, cv=3, scoring=["f1_micro", "roc_auc"])
+    assert report.task == "multilabel"
+    for name in ("f1_micro", "roc_auc"):
+        assert report.table.loc[name, "value"] == approx(expected[f"test_{name}"].mean())
+    assert "beats chance" in report.findings[0]
+    assert report.per_class["support"].tolist() == MULTILABEL[1].sum(axis=0).tolist()
+
+
+def test_per_class():
+    features, y = load_iris(return_X_y=True)
+    predicted = GaussianNB().fit(features[:, :2], y).predict(features[:, :2])
+    table = ek.evaluate_predictions(y, y_pred=predicted, task="classification").per_class
+    expected = sk.precision_recall_fscore_support(y, predicted)
+    np.testing.assert_allclose(table[["precision", "recall", "f1", "support"]].T, expected)
+    assert table["specificity"].tolist() == approx([(predicted[y != k] != k).mean() for k in range(3)])
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "message"),
+    [
+        ([1, 2, 3], {"y_pred": [1, 2, 2]}, "pass task="),
+        (CODES, {"y_pred": RISK}, "Probabilities go in y_proba"),
+        (CODES, {}, "y_proba, y_score or y_pred"),
+        (CODES, {"y_proba": 100 * RISK}, r"probabilities in \[0, 1\]"),
+        (CODES, {"y_proba": RISK, "threshold": 24}, r"must be in \[0, 1\]"),
+        (CODES, {"y_pred": CODES, "threshold": 0.5}, "needs probabilities or scores"),
+        (CODES, {"y_score": RISK, "metrics": ["log_loss"]}, "needs probabilities"),
+        (CODES, {"y_score": RISK, "metrics": ["f1"]}, "threshold"),
+        (CODES, {"y_proba": RISK, "metrics": [missed]}, "make_scorer"),
+        (CODES, {"y_proba": RISK[1:]}, "inconsistent lengths"),
+        (CODES, {"y_proba": RISK, "baseline": RISK[1:]}, "baseline has 199"),
+        (CODES, {"y_proba": RISK, "sample_weight": 1 + CODES}, "weight_kind"),
+        (CODES, {"y_proba": RISK, "task": "multiclass"}, "binary task"),
+        (Y, {"y_proba": RISK}, "pos_label"),
+        (AMOUNTS, {"y_pred": AMOUNTS, "threshold": 1}, "two classes"),
+    ],
+)
+def test_errors(y, options, message):
+    with pytest.raises(ValueError, match=message):
+        ek.evaluate_predictions(y, **options)
+
+
+@pytest.mark.parametrize("first", [CODES, pd.Series(RISK), {"a": RISK}, list(RISK)])
+def test_scores_given_to_evaluate(first):
+    with pytest.raises(ValueError, match="evaluate_predictions"):
+        ek.evaluate(first, RISK)

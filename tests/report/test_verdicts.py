@@ -1,0 +1,274 @@
+"""Every sentence of a report is true."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx  # noqa: PT013
+from sklearn import metrics as sk
+from sklearn.base import clone
+from sklearn.datasets import load_diabetes, load_iris, make_classification
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    LeaveOneGroupOut,
+    LeaveOneOut,
+    RepeatedKFold,
+    TimeSeriesSplit,
+    cross_val_score,
+)
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import sk_evalkit as ek
+
+X, Y = make_classification(300, 5, weights=[0.7], flip_y=0.1, random_state=0)
+RISK = LogisticRegression().fit(X, Y).predict_proba(X)[:, 1]
+DIABETES = load_diabetes(return_X_y=True)
+BEATS, DOUBT, WORSE = "beats chance", "may be no better than chance", "is worse than chance"
+
+
+def verdict(report):
+    (found,) = {one for one in (BEATS, DOUBT, WORSE) if one in " ".join(report.findings)}
+    return found
+
+
+def noise(seed, *shape):
+    return np.random.default_rng(seed).normal(size=shape)
+
+
+def test_the_baseline_goes_through_the_same_folds():
+    y, cv = np.arange(200) + noise(0, 200), TimeSeriesSplit(5, test_size=4)
+    model = DummyRegressor(strategy="constant", constant=160)
+    report = ek.evaluate(model, y[:, None], y, cv=cv, metrics=["rmse", "mae"])
+    for name, strategy, scoring in [
+        ("rmse", "mean", "neg_root_mean_squared_error"),
+        ("mae", "median", "neg_mean_absolute_error"),
+    ]:
+        dummy = cross_val_score(DummyRegressor(strategy=strategy), y[:, None], y, cv=cv, scoring=scoring)
+        assert report.table.loc[name, "baseline"] == approx(-dummy.mean())
+    assert "20 rows tested" in repr(report)
+
+
+def pinball(y_true, y_pred):
+    return sk.mean_pinball_loss(y_true, y_pred, alpha=0.83)
+
+
+def test_the_best_constant_of_a_users_metric_is_found():
+    y = np.exp(noise(0, 200))
+    scorer = sk.make_scorer(pinball, greater_is_better=False)
+    table = ek.evaluate_predictions(y, y_pred=y + 1, metrics=[scorer], n_resamples=40).table
+    best = min(pinball(y, np.full(200, value)) for value in y)
+    assert table.loc["pinball", "baseline"] == approx(best, rel=1e-6)
+
+
+@pytest.mark.parametrize(("tp_value", "everyone"), [(100, True), (1, False)])
+def test_profit_is_set_against_the_better_of_everyone_and_nobody(tp_value, everyone):
+    report = ek.evaluate_predictions(Y, y_proba=RISK, metrics=["profit"], tp_value=tp_value, fp_value=-2)
+    expected = tp_value * Y.sum() - 2 * (1 - Y).sum() if everyone else 0
+    assert report.table.loc["profit", "baseline"] == expected
+
+
+def test_groups_that_differ_in_y():
+    groups = np.arange(200) // 10
+    feature = noise(0, 20)[groups]
+    y = 10 * feature + noise(1, 200)
+    report = ek.evaluate(LinearRegression(), feature[:, None], y, cv=LeaveOneGroupOut(), groups=groups)
+    assert report.table.loc["r2", "value"] < 0
+    assert verdict(report) == BEATS
+    assert "pooled R² is 0.98" in report.findings[0]
+
+
+def test_sorted_rows():
+    features, y = (part[DIABETES[1].argsort()] for part in DIABETES)
+    report = ek.evaluate(LinearRegression(), features, y, cv=5)
+    assert verdict(report) == BEATS
+    assert any("folds differ in y" in note and "shuffle" in note for note in report.notes)
+    assert "folds differ" not in repr(ek.evaluate(LinearRegression(), *DIABETES, cv=5))
+
+
+def test_heavy_errors_do_not_hide_skill():
+    for seed in range(8):
+        signal = noise(seed, 293)
+        y = signal + 0.35 * np.random.default_rng(seed + 99).standard_t(3, 293)
+        assert verdict(ek.evaluate_predictions(y, y_pred=signal, metrics=["r2"])) == BEATS
+
+
+@pytest.mark.parametrize("model", [GaussianNB(), LinearRegression()])
+def test_noise_is_seldom_called_better_or_worse(model):
+    cv, metric = RepeatedKFold(n_splits=5, n_repeats=2, random_state=0), "r2"
+    if isinstance(model, GaussianNB):
+        metric = "roc_auc"
+    said = [
+        verdict(ek.evaluate(model, noise(seed, 120, 12), np.arange(120) % 2, cv=cv, metrics=[metric]))
+        for seed in range(30)
+    ]
+    assert said.count(BEATS) <= 1
+    assert said.count(WORSE) <= 1
+
+
+class Backwards(GaussianNB):
+    def fit(self, X, y):
+        return super().fit(X, 1 - y)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "ks", "accuracy", "log_loss"])
+def test_a_reversed_model_is_worse_than_chance(metric):
+    assert verdict(ek.evaluate(Backwards(), X, Y, cv=5, metrics=[metric])) == WORSE
+    report = ek.evaluate_predictions(Y, y_proba=1 - RISK, metrics=[metric])
+    assert verdict(report) == WORSE
+    assert ("positive_scores='low'" in report.findings[0]) == (metric in ("roc_auc", "ks"))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [(np.negative, "against the truth"), (lambda y: y + 5, "on average"), (lambda y: 9 * y, "scale")],
+)
+def test_a_spoilt_regression_is_worse_than_chance(spoil, reason):
+    y = noise(0, 300)
+    y -= y.mean()
+    report = ek.evaluate_predictions(y, y_pred=spoil(y))
+    assert verdict(report) == WORSE
+    assert reason in report.findings[0]
+
+
+def test_the_first_metric_decides():
+    y = np.exp(2 * noise(0, 400))
+    models = {"small": np.where(y < 20, y, 20), "large": np.where(y < 20, 3, y)}
+    for metrics, winner in [(["rmsle", "r2"], "small"), (["r2", "rmsle"], "large")]:
+        report = ek.evaluate_predictions(y, y_pred=models, metrics=metrics)
+        assert report.findings[0].startswith(f"{winner} leads")
+    same_cut = {"a": RISK, "b": (RISK > 0.5) * 1.0}
+    report = ek.evaluate_predictions(Y, y_proba=same_cut, metrics=["profit", "gini"], tp_value=1000)
+    assert re.fullmatch(r"a and b tie in Profit, at \d\d,000\.", report.findings[0])
+
+
+def test_a_metric_that_a_constant_wins_gives_no_verdict():
+    report = ek.evaluate_predictions(Y, y_proba=RISK, metrics=["recall", "mcc"])
+    assert report.findings[0].startswith("The model beats chance: MCC")
+    assert any("Recall cannot tell skill from chance" in note for note in report.notes)
+
+
+@pytest.mark.parametrize("metric", ["ks", "roc_auc", "accuracy"])
+def test_a_dummy_has_no_skill_under_leave_one_out(metric):
+    rows = np.r_[np.flatnonzero(Y)[:20], np.flatnonzero(1 - Y)[:20]]
+    models = {"dummy": DummyClassifier(), "logistic": LogisticRegression()}
+    report = ek.evaluate(models, X[rows], Y[rows], cv=LeaveOneOut(), metrics=[metric])
+    assert report.findings[0].startswith("logistic leads dummy")
+    assert report.findings[1].startswith(f"dummy: The model {DOUBT}")
+
+
+def test_a_drifting_rate_is_no_skill_in_ranking():
+    y = np.random.default_rng(0).random(900) < np.linspace(0.05, 0.95, 900)
+    report = ek.evaluate(DummyClassifier(), noise(0, 900, 1), y, cv=TimeSeriesSplit(5))
+    assert report.table.loc["roc_auc", "pooled"] > 0.65
+    assert verdict(report) == DOUBT
+
+
+def test_the_users_own_baseline():
+    features, y = DIABETES
+    good = LinearRegression().fit(features, y).predict(features)
+    report = ek.evaluate_predictions(y, y_pred=np.full(442, 150.5), baseline=good)
+    assert report.table.loc["r2", "baseline"] == approx(ek.r2_score(y, good))
+    assert "is worse than the baseline" in report.findings[0]
+    report = ek.evaluate(LinearRegression(), features, y, cv=3, baseline=Ridge(5))
+    expected = cross_val_score(Ridge(5), features, y, cv=3).mean()
+    assert report.table.loc["r2", "baseline"] == approx(expected)
+    assert "beats the baseline" in report.findings[0]
+    report = ek.evaluate(LogisticRegression(), X, Y, cv=KFold(3), baseline=RISK)
+    folds = [ek.gini_score(Y[test], RISK[test]) for _, test in KFold(3).split(X)]
+    assert report.table.loc["gini", "baseline"] == approx(np.mean(folds))
+    assert "may be no better than the baseline" in report.findings[0]
+
+
+def test_what_limits_the_verdict():
+    def notes(*arguments, **options):
+        return " ".join(ek.evaluate(*arguments, metrics=["r2"], **options).notes)
+
+    fitted = Ridge().fit(*DIABETES)
+    assert "already fitted" in notes(fitted, *DIABETES, cv=3)
+    assert not notes(clone(fitted), *DIABETES, cv=3)
+    assert "played no part in fitting" in notes(fitted, *DIABETES)
+    edge, inner = (GridSearchCV(Ridge(), {"alpha": a}, cv=3) for a in ([1.5, 9, 99], [0, 9, 99]))
+    assert "alpha=1.5 in 3 of 3 folds, the smallest" in notes(edge, *DIABETES, cv=3)
+    assert "alpha=1.5, the smallest" in notes(edge.fit(*DIABETES), *DIABETES)
+    assert "edge" not in notes(inner.fit(*DIABETES), *DIABETES)
+
+
+def test_poor_recall_and_totals():
+    def said(*arguments, **options):
+        return " ".join(ek.evaluate_predictions(*arguments, **options).findings)
+
+    found = said(Y, y_proba=RISK / 3)
+    assert f"too low: {RISK.sum() / 3:.0f} cases were expected, and {Y.sum()} observed" in found
+    assert f"finds 0% of class 1 ({Y.sum()} rows)" in found
+    assert len(ek.evaluate_predictions(Y, y_proba=RISK).findings) == 1
+    y = 10 + noise(0, 3000)
+    assert "too high in total" in said(y, y_pred=1.2 * y + noise(1, 3000))
+    assert "total" not in said(y, y_pred=1.02 * y + noise(1, 3000))
+
+
+def test_a_class_with_one_row():
+    y = np.append(np.arange(540) % 27, 27)
+    proba = np.random.default_rng(0).dirichlet(np.ones(28), 541) + 0.1 * np.eye(28)[y]
+    report = ek.evaluate_predictions(y, y_proba=proba / 1.1)
+    assert verdict(report) == BEATS
+    assert any("Class 27 (1 row)" in note for note in report.notes)
+
+
+def test_a_weak_segment_is_named():
+    rng = np.random.default_rng(0)
+    y, region = rng.random(3000) < 0.3, np.array(["east", "north", "west"])[np.arange(3000) % 3]
+    score, by = rng.normal(size=3000) + 1.5 * y, pd.Series(region, name="region")
+    assert "worse where" not in repr(ek.evaluate_predictions(y, y_score=score, by=by))
+    score -= 1.2 * y * (region == "north")
+    report = ek.evaluate_predictions(y, y_score=score, by=by)
+    assert "worse where region = north (1,000 rows)" in report.findings[1]
+    expected = ek.metric_table(["gini"], y, score, by=by)["gini"]
+    pd.testing.assert_series_equal(report.segments["gini"], expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "loss"),
+    [
+        (make_pipeline(StandardScaler(), PoissonRegressor()), "mean_poisson_deviance", sk.mean_poisson_deviance),
+        (HistGradientBoostingRegressor(loss="gamma", max_iter=20), "mean_gamma_deviance", sk.mean_gamma_deviance),
+        (HistGradientBoostingRegressor(loss="quantile", quantile=0.83, max_iter=30), "mean_pinball_loss", pinball),
+    ],
+)  # fmt: skip
+def test_a_model_is_judged_by_its_own_loss(model, name, loss):
+    report = ek.evaluate(model.fit(*DIABETES), *DIABETES, n_resamples=100)
+    assert report.table.index[0] == name
+    assert "r2" not in report.table.index
+    assert report.table.loc[name, "value"] == approx(loss(DIABETES[1], model.predict(DIABETES[0])))
+    assert len(report.findings) == 1
+    assert verdict(report) == BEATS
+
+
+def test_ratings_are_judged_by_their_errors():
+    features, y = load_iris(return_X_y=True)
+    report = ek.evaluate(GaussianNB(), features[:, :2], y, cv=3, metrics=["mae", "accuracy"])
+    expected = cross_val_score(GaussianNB(), features[:, :2], y, cv=3, scoring="neg_mean_absolute_error")
+    assert report.table.loc["mae", ["value", "baseline"]].tolist() == approx([-expected.mean(), 2 / 3])
+    assert verdict(report) == BEATS
+
+
+def test_adjusted_r2_counts_all_rows():
+    table = ek.evaluate(LinearRegression(), *DIABETES, cv=40).table["value"]
+    assert table["adjusted_r2"] == approx(1 - (1 - table["r2"]) * 441 / 431)
+    assert "adjusted_r2" not in ek.evaluate(Ridge().fit(*DIABETES), *DIABETES).table.index
+
+
+def test_digits_tell_models_apart():
+    y = noise(0, 200)
+    models = {name: y + size * noise(1, 200) for name, size in {"a": 10, "b": 0.17, "c": 0.1701}.items()}
+    report = ek.evaluate_predictions(y, y_pred=models, metrics=["r2"])
+    row = next(line for line in repr(report).splitlines() if line.startswith("r2"))
+    shown = [float(cell) for cell in re.findall(r"(\S+) \(", row)]
+    assert shown == approx(report.table["value"].iloc[0].tolist(), rel=1e-3)
+    assert shown[1] > shown[2]

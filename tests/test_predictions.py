@@ -1,0 +1,69 @@
+"""The value that every metric, interval, chart and report reads."""
+
+import pickle
+
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+from sklearn import metrics as sk
+
+import sk_evalkit as ek
+from sk_evalkit._predictions import Predictions, decoded
+from sk_evalkit.scoring.resolve import as_metric, named_metrics
+
+RNG = np.random.default_rng(0)
+Y = np.array(["bad", "good"])[RNG.integers(2, size=40)]
+RISK, AMOUNTS, WEIGHTS = RNG.random((3, 40))
+ROWS = Predictions.read(Y, probabilities=RISK, pos_label="bad", sample_weight=WEIGHTS)
+
+
+def saved(y_true, y_pred, amount, sample_weight):
+    return (sample_weight * amount)[(y_true == "bad") & (y_pred == "bad")].sum()
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [as_metric("profit", tp_value=AMOUNTS), as_metric(sk.make_scorer(saved, amount=AMOUNTS))],
+)
+def test_amounts_follow_their_rows(metric):
+    metric, labelled = pickle.loads(pickle.dumps(metric)), ROWS.cut(0.4)
+    earned = AMOUNTS * WEIGHTS * (Y == "bad") * (RISK >= 0.4)
+    parts = list(labelled.take(np.arange(39, 9, -1)).by(np.arange(30) % 2))
+    assert [metric.measure(part) for part in parts] == approx(
+        [earned[11::2].sum(), earned[10::2].sum()]
+    )
+    assert metric.measure(Predictions.concat(parts)) == approx(earned[10:].sum())
+
+
+def test_a_scorer_gets_the_column_that_it_expects():
+    expected = ek.roc_auc_score(Y, RISK, pos_label="bad", sample_weight=WEIGHTS)
+    assert as_metric(sk.get_scorer("roc_auc")).measure(ROWS) == approx(expected)
+    assert as_metric("roc_auc", pos_label="good").measure(ROWS) == approx(expected)
+    points = Predictions.read(
+        Y, scores=-RISK, pos_label="bad", positive_scores="low", sample_weight=WEIGHTS
+    )
+    assert as_metric(sk.get_scorer("roc_auc")).measure(points) == approx(expected)
+
+
+def test_a_cut_compares_as_numpy_does():
+    narrow = np.float32([0.7, 0.1, 0.7, 0.9])
+    rows = Predictions.read([1, 0, 1, 0], probabilities=narrow)
+    assert decoded(rows.cut(0.7).outputs["labels"]).tolist() == [1, 0, 1, 1]
+    rows = Predictions.read([1, 0, 1, 0], scores=narrow, positive_scores="low")
+    assert decoded(rows.cut(0.7).outputs["labels"]).tolist() == [1, 1, 1, 0]
+
+
+def test_our_function_in_make_scorer_is_ours():
+    scorer = sk.make_scorer(ek.ks_score, response_method="predict_proba")
+    assert not as_metric(scorer).is_foreign
+    assert as_metric(scorer).outputs == ("probabilities",)
+    assert as_metric(sk.make_scorer(ek.f1_score, greater_is_better=False)).sign == -1
+
+
+def test_names_in_a_table():
+    given = ["neg_log_loss", ek.get_scorer("fbeta", beta=2), sk.make_scorer(saved, amount=AMOUNTS)]
+    assert list(named_metrics(given, {})) == ["log_loss", "fbeta(beta=2)", "saved"]
+    with pytest.raises(ValueError, match="Did you mean 'gini'"):
+        as_metric("ginni")
+    with pytest.raises(ValueError, match="takes no sample_weight"):
+        as_metric(sk.make_scorer(lambda y, p: 0, response_method="predict_proba")).measure(ROWS)
