@@ -281,7 +281,7 @@ def _regression(plan: Plan, models: Models) -> Iterator[Panel]:
             "Lorenz curve", shows, adding_up, partial(amounts, LorenzDisplay), named=named
         )
     if not plan.aims_at_a_quantile:
-        draw = partial(amounts, CalibrationDisplay, weight_kind=plan.weight_kind)
+        draw = partial(amounts, CalibrationDisplay, task="regression", weight_kind=plan.weight_kind)
         yield from _overlaid(
             "Calibration", "the observed against the predicted mean", varied, draw, named=named
         )

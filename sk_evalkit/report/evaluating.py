@@ -136,7 +136,8 @@ def evaluate(
         # Folds keep a row together, so that it is one observation whatever its weight.
         kind = "sampling"
         notes.append(
-            "Tests take each weighted row as one case. If the weights count cases, pass weight_kind='counts'."
+            "Tests take each weighted row as one case. If the weights count cases, pass "
+            "weight_kind='counts'."
         )
     plan = replace(plan, weight_kind=kind)
     resampling = Resampling(confidence, n_resamples, random_state, n_jobs, progress, kind)
@@ -242,8 +243,9 @@ def evaluate_predictions(
     baseline : array-like, default=None
         Predictions to beat, such as last month's value. For a classification they are labels if
         they all are classes, probabilities if they lie in [0, 1], and otherwise scores.
-    metrics, by, pos_label, sample_weight, weight_kind, groups, n_jobs, confidence, n_resamples, \\
-random_state, progress, **options
+    metrics, by, pos_label, sample_weight, groups, n_jobs, **options
+        As for `evaluate`.
+    weight_kind, confidence, n_resamples, random_state, progress
         As for `evaluate`.
 
     Returns

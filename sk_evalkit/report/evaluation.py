@@ -97,7 +97,7 @@ class Evaluation:
     def per_class(self) -> pd.DataFrame:
         """Each class's `support`, `precision`, `recall`, `specificity` and `f1`.
 
-        It is empty without predicted labels. With a dict of models, the index starts with the model.
+        It is empty without predicted labels. A dict of models adds a first level to the index.
         """
         return self._stacked(self._of_each(tables.per_class))
 

@@ -56,7 +56,7 @@ class Evidence:
         return bool(np.isin(test, train).any())
 
     def value(self, metric: Metric, parts: Parts) -> float:
-        """Return the value that a test is about: a ranking's mean over folds, or else the pooled."""
+        """Return what a test is about: a ranking's mean over folds, or else the pooled value."""
         if not _ranks_within_folds(metric, parts):
             return value_of(metric, pool(parts))
         folds = np.array([value_of(metric, part) for part in parts])

@@ -72,7 +72,8 @@ def of_folds(plan: Plan, splits: list[Split]) -> Iterator[str]:
         fold_of[test], tested = fold, tested + len(test)
     (rows,) = np.nonzero(fold_of >= 0)
     if tested > len(rows):
-        yield "Rows were tested repeatedly. Pooled values, tests and charts use each row's first time."
+        yield "Rows were tested repeatedly. Pooled values, tests and charts count each row once, "
+"by its first prediction."
     codes = np.unique(fold_of[rows], return_inverse=True)[1]
     sizes, truth = np.bincount(codes), plan.known.truth
     if len(sizes) < 2 or sizes.mean() < 2 or plan.task == "multilabel":
@@ -100,7 +101,8 @@ def of_folds(plan: Plan, splits: list[Split]) -> Iterator[str]:
     if share > 0.02 and chance * len(columns) < 0.001:
         spread = "mean runs from {} to {}".format(*apart(means.min(), means.max()))
         if plan.known.classes:
-            spread = f"share of class {label!r} runs from {percent(means.min())} to {percent(means.max())}"
+            ends = percent(means.min()), percent(means.max())
+            spread = f"share of class {label!r} runs from {ends[0]} to {ends[1]}"
         note = f"The folds differ in y: its {spread}. Values within a fold can then mislead."
         is_ordered = all(np.ptp(test) + 1 == len(test) for _, test in splits)
         if (

@@ -152,8 +152,7 @@ def _check_suits(metric: Metric, task: str, known: Predictions) -> None:
         reads.add("values")  # ratings
     if not reads.intersection(metric.outputs):
         raise ValueError(f"{metric.name} is not a metric for this task, which is {task}.")
-    if task == "clustering" and metric.is_foreign and metric.outputs[0] == "clusters":
-        if known.truth is None:
-            raise ValueError(f"{metric.name} needs the known labels y, but none were given.")
+    if metric.is_foreign and metric.outputs[0] == "clusters" and known.truth is None:
+        raise ValueError(f"{metric.name} needs the known labels y, but none were given.")
     metric.require_one_number(FROM_ESTIMATOR)
     _ = metric.sign

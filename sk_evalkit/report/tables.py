@@ -92,5 +92,5 @@ def segments(
         if metrics:
             others = segment_table(metrics, rows, keys, None)
             table = table.assign(**{name: others[name].to_numpy() for name in metrics})
-    note = f"{deciding} is undefined in {n_undefined:,} of {keys.n_keys:,} segments, which have too few rows, classes or values."
+    note = f"{deciding} is undefined in {n_undefined:,} of {keys.n_keys:,} segments."
     return table, [note] if n_undefined else []

@@ -21,12 +21,15 @@ _STYLE = """
 .evalkit dt { opacity: .75; }
 .evalkit dd { margin: 0; }
 .evalkit .scroll { overflow-x: auto; }
-.evalkit table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
+.evalkit table { border-collapse: collapse; overflow-wrap: normal; }
 .evalkit th, .evalkit td { padding: .2em .7em; text-align: right; border-bottom: 1px solid #8884; }
-.evalkit td { white-space: nowrap; }
+.evalkit td { white-space: nowrap; font-variant-numeric: tabular-nums; }
 .evalkit th:first-child { padding-left: 0; text-align: left; }
 .evalkit tbody th { font-weight: normal; }
-.evalkit .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 420px), 1fr)); gap: 1em; }
+.evalkit .charts {
+  display: grid; gap: 1em;
+  grid-template-columns: repeat(auto-fill, minmax(min(100%, 420px), 1fr));
+}
 .evalkit img { width: 100%; height: auto; break-inside: avoid; }
 @media (max-width: 600px) {
   .evalkit table { font-size: .85em; }
@@ -86,8 +89,8 @@ class Document:
         if images:
             parts += [_tag("h2", "Charts"), '<div class="charts">']
             parts += [
-                f'<img alt="{escape(description)}" src="data:image/png;base64,{b64encode(png).decode()}">'
-                for description, png in images
+                f'<img alt="{escape(text)}" src="data:image/png;base64,{b64encode(png).decode()}">'
+                for text, png in images
             ]
             parts.append("</div>")
         return "\n".join([*parts, "</div>"])

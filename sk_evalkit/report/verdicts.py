@@ -167,7 +167,8 @@ def lead(
         spaces = {joblib.hash(one.pooled.points) for one in assessments.values() if one.pooled}
         if len(spaces) > 1 and not plan.spaces[name] and not metric.is_foreign:
             return [
-                "The models cluster in different spaces, so their scores do not compare: pass space."
+                "The models cluster in different spaces, so their scores do not compare: "
+                "pass space."
             ]
     else:
         folds = [

@@ -45,7 +45,11 @@ MULTILABEL = make_multilabel_classification(150, n_classes=4, random_state=0)
 def test_a_models_outputs_give_the_models_report(model, X, y, column, options):
     options = {"n_resamples": 60, **options}
     direct = ek.evaluate(model.fit(X, y), X, y, **options)
-    given = {"y_pred": model.predict(X)} if column is None else {"y_proba": model.predict_proba(X)[:, column]}
+    given = (
+        {"y_pred": model.predict(X)}
+        if column is None
+        else {"y_proba": model.predict_proba(X)[:, column]}
+    )
     report = ek.evaluate_predictions(y, **given, **options)
     for table in ("table", "per_class", "segments"):
         pd.testing.assert_frame_equal(getattr(report, table), getattr(direct, table))
@@ -94,7 +98,9 @@ def test_a_models_own_cut_is_stated():
 def test_points_and_grades():
     points = np.round(700 - 300 * RISK, -1)
     options = {"pos_label": "bad", "n_resamples": 60}
-    report = ek.evaluate_predictions(Y, y_score=points, positive_scores="low", threshold=600, **options)
+    report = ek.evaluate_predictions(
+        Y, y_score=points, positive_scores="low", threshold=600, **options
+    )
     assert report.table.loc["gini", "value"] == approx(ek.gini_score(Y, -points, pos_label="bad"))
     assert report.table.loc["recall", "value"] == approx((points[Y == "bad"] <= 600).mean())
     assert "Cut: score <= 600" in repr(report)
@@ -123,7 +129,15 @@ def test_any_scorer_in_folds(backend):
     metrics = scorers | {"saved": sk.make_scorer(saved, amount=AMOUNTS), "profit": "profit"}
     with joblib.parallel_config(backend=backend):
         report = ek.evaluate(
-            LogisticRegression(), X, Y, cv=3, metrics=metrics, pos_label="bad", tp_value=AMOUNTS, n_jobs=2, n_resamples=100
+            LogisticRegression(),
+            X,
+            Y,
+            cv=3,
+            metrics=metrics,
+            pos_label="bad",
+            tp_value=AMOUNTS,
+            n_jobs=2,
+            n_resamples=100,
         )
     expected = cross_validate(LogisticRegression(), X, Y, cv=3, scoring=scorers)
     for name in scorers:
@@ -151,7 +165,9 @@ def test_every_name_of_scikit_learn():
 
 def test_multilabel():
     report = ek.evaluate(KNeighborsClassifier(), *MULTILABEL, cv=3)
-    expected = cross_validate(KNeighborsClassifier(), *MULTILABEL, cv=3, scoring=["f1_micro", "roc_auc"])
+    expected = cross_validate(
+        KNeighborsClassifier(), *MULTILABEL, cv=3, scoring=["f1_micro", "roc_auc"]
+    )
     assert report.task == "multilabel"
     for name in ("f1_micro", "roc_auc"):
         assert report.table.loc[name, "value"] == approx(expected[f"test_{name}"].mean())
@@ -165,7 +181,9 @@ def test_per_class():
     table = ek.evaluate_predictions(y, y_pred=predicted, task="classification").per_class
     expected = sk.precision_recall_fscore_support(y, predicted)
     np.testing.assert_allclose(table[["precision", "recall", "f1", "support"]].T, expected)
-    assert table["specificity"].tolist() == approx([(predicted[y != k] != k).mean() for k in range(3)])
+    assert table["specificity"].tolist() == approx(
+        [(predicted[y != k] != k).mean() for k in range(3)]
+    )
 
 
 @pytest.mark.parametrize(

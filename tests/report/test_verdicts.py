@@ -50,7 +50,9 @@ def test_the_baseline_goes_through_the_same_folds():
         ("rmse", "mean", "neg_root_mean_squared_error"),
         ("mae", "median", "neg_mean_absolute_error"),
     ]:
-        dummy = cross_val_score(DummyRegressor(strategy=strategy), y[:, None], y, cv=cv, scoring=scoring)
+        dummy = cross_val_score(
+            DummyRegressor(strategy=strategy), y[:, None], y, cv=cv, scoring=scoring
+        )
         assert report.table.loc[name, "baseline"] == approx(-dummy.mean())
     assert "20 rows tested" in repr(report)
 
@@ -69,7 +71,9 @@ def test_the_best_constant_of_a_users_metric_is_found():
 
 @pytest.mark.parametrize(("tp_value", "everyone"), [(100, True), (1, False)])
 def test_profit_is_set_against_the_better_of_everyone_and_nobody(tp_value, everyone):
-    report = ek.evaluate_predictions(Y, y_proba=RISK, metrics=["profit"], tp_value=tp_value, fp_value=-2)
+    report = ek.evaluate_predictions(
+        Y, y_proba=RISK, metrics=["profit"], tp_value=tp_value, fp_value=-2
+    )
     expected = tp_value * Y.sum() - 2 * (1 - Y).sum() if everyone else 0
     assert report.table.loc["profit", "baseline"] == expected
 
@@ -78,7 +82,9 @@ def test_groups_that_differ_in_y():
     groups = np.arange(200) // 10
     feature = noise(0, 20)[groups]
     y = 10 * feature + noise(1, 200)
-    report = ek.evaluate(LinearRegression(), feature[:, None], y, cv=LeaveOneGroupOut(), groups=groups)
+    report = ek.evaluate(
+        LinearRegression(), feature[:, None], y, cv=LeaveOneGroupOut(), groups=groups
+    )
     assert report.table.loc["r2", "value"] < 0
     assert verdict(report) == BEATS
     assert "pooled R² is 0.98" in report.findings[0]
@@ -105,7 +111,9 @@ def test_noise_is_seldom_called_better_or_worse(model):
     if isinstance(model, GaussianNB):
         metric = "roc_auc"
     said = [
-        verdict(ek.evaluate(model, noise(seed, 120, 12), np.arange(120) % 2, cv=cv, metrics=[metric]))
+        verdict(
+            ek.evaluate(model, noise(seed, 120, 12), np.arange(120) % 2, cv=cv, metrics=[metric])
+        )
         for seed in range(30)
     ]
     assert said.count(BEATS) <= 1
@@ -127,7 +135,11 @@ def test_a_reversed_model_is_worse_than_chance(metric):
 
 @pytest.mark.parametrize(
     ("spoil", "reason"),
-    [(np.negative, "against the truth"), (lambda y: y + 5, "on average"), (lambda y: 9 * y, "scale")],
+    [
+        (np.negative, "against the truth"),
+        (lambda y: y + 5, "on average"),
+        (lambda y: 9 * y, "scale"),
+    ],
 )
 def test_a_spoilt_regression_is_worse_than_chance(spoil, reason):
     y = noise(0, 300)
@@ -253,8 +265,12 @@ def test_a_model_is_judged_by_its_own_loss(model, name, loss):
 def test_ratings_are_judged_by_their_errors():
     features, y = load_iris(return_X_y=True)
     report = ek.evaluate(GaussianNB(), features[:, :2], y, cv=3, metrics=["mae", "accuracy"])
-    expected = cross_val_score(GaussianNB(), features[:, :2], y, cv=3, scoring="neg_mean_absolute_error")
-    assert report.table.loc["mae", ["value", "baseline"]].tolist() == approx([-expected.mean(), 2 / 3])
+    expected = cross_val_score(
+        GaussianNB(), features[:, :2], y, cv=3, scoring="neg_mean_absolute_error"
+    )
+    assert report.table.loc["mae", ["value", "baseline"]].tolist() == approx(
+        [-expected.mean(), 2 / 3]
+    )
     assert verdict(report) == BEATS
 
 
@@ -266,7 +282,9 @@ def test_adjusted_r2_counts_all_rows():
 
 def test_digits_tell_models_apart():
     y = noise(0, 200)
-    models = {name: y + size * noise(1, 200) for name, size in {"a": 10, "b": 0.17, "c": 0.1701}.items()}
+    models = {
+        name: y + size * noise(1, 200) for name, size in {"a": 10, "b": 0.17, "c": 0.1701}.items()
+    }
     report = ek.evaluate_predictions(y, y_pred=models, metrics=["r2"])
     row = next(line for line in repr(report).splitlines() if line.startswith("r2"))
     shown = [float(cell) for cell in re.findall(r"(\S+) \(", row)]

@@ -80,7 +80,12 @@ def test_one_row_is_too_little(name):
     model = Ridge() if name in ("r2", "explained_variance") else GaussianNB()
     with pytest.raises(ValueError, match=r"one row.*evaluate"):
         cross_val_score(
-            model, X[:12], Y[:12], cv=LeaveOneOut(), scoring=ek.get_scorer(name), error_score="raise"
+            model,
+            X[:12],
+            Y[:12],
+            cv=LeaveOneOut(),
+            scoring=ek.get_scorer(name),
+            error_score="raise",
         )
 
 
