@@ -39,8 +39,9 @@ def against_constants(plan: Plan, assessment: Assessment) -> Iterator[str]:
         if row["value"] <= row["baseline"] + 1e-9:
             yield f"Accuracy ({value}) is no better than {majority}."
         elif row.get("low", np.nan) <= row["baseline"]:
-            yield f"Accuracy ({value}) may be no better than {majority}, "
-"which its interval includes."
+            yield (
+                f"Accuracy ({value}) may be no better than {majority}, which its interval includes."
+            )
     if name := _named(plan, assessment, "log_loss"):
         row = assessment.row(name)
         if row["value"] > 1.01 * row["baseline"] and not row.get("low", np.inf) <= row["baseline"]:
@@ -68,8 +69,9 @@ def poor_recall(rows: Predictions) -> Iterator[str]:
         for recall, place in poor
     ]
     if len(shown) > 3:
-        yield f"Recall is below half for {len(shown):,} classes. "
-f"The model finds {listed(shown[:3])}."
+        yield (
+            f"Recall is below half for {len(shown):,} classes. The model finds {listed(shown[:3])}."
+        )
     elif shown:
         where = " at this cut" if rows.task == "binary" else ""
         yield f"Recall is poor{where}: the model finds {listed(shown)}."

@@ -72,8 +72,10 @@ def of_folds(plan: Plan, splits: list[Split]) -> Iterator[str]:
         fold_of[test], tested = fold, tested + len(test)
     (rows,) = np.nonzero(fold_of >= 0)
     if tested > len(rows):
-        yield "Rows were tested repeatedly. Pooled values, tests and charts count each row once, "
-"by its first prediction."
+        yield (
+            "Rows were tested repeatedly. Pooled values, tests and charts count each row once, "
+            "by its first prediction."
+        )
     codes = np.unique(fold_of[rows], return_inverse=True)[1]
     sizes, truth = np.bincount(codes), plan.known.truth
     if len(sizes) < 2 or sizes.mean() < 2 or plan.task == "multilabel":

@@ -248,11 +248,23 @@ def test_a_weak_segment_is_named():
 @pytest.mark.parametrize(
     ("model", "name", "loss"),
     [
-        (make_pipeline(StandardScaler(), PoissonRegressor()), "mean_poisson_deviance", sk.mean_poisson_deviance),
-        (HistGradientBoostingRegressor(loss="gamma", max_iter=20), "mean_gamma_deviance", sk.mean_gamma_deviance),
-        (HistGradientBoostingRegressor(loss="quantile", quantile=0.83, max_iter=30), "mean_pinball_loss", pinball),
+        (
+            make_pipeline(StandardScaler(), PoissonRegressor()),
+            "mean_poisson_deviance",
+            sk.mean_poisson_deviance,
+        ),
+        (
+            HistGradientBoostingRegressor(loss="gamma", max_iter=20),
+            "mean_gamma_deviance",
+            sk.mean_gamma_deviance,
+        ),
+        (
+            HistGradientBoostingRegressor(loss="quantile", quantile=0.83, max_iter=30),
+            "mean_pinball_loss",
+            pinball,
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_model_is_judged_by_its_own_loss(model, name, loss):
     report = ek.evaluate(model.fit(*DIABETES), *DIABETES, n_resamples=100)
     assert report.table.index[0] == name
