@@ -11,6 +11,7 @@ from sk_evalkit.displays.gain import GainDisplay
 from sk_evalkit.displays.ks import KSDisplay
 from sk_evalkit.displays.lift import LiftDisplay
 from sk_evalkit.displays.lorenz import LorenzDisplay
+from sk_evalkit.displays.precision_recall import PrecisionRecallDisplay
 from sk_evalkit.displays.profit import ProfitDisplay
 from sk_evalkit.displays.residual import ResidualDisplay
 from sk_evalkit.displays.roc import RocDisplay
@@ -42,10 +43,18 @@ from sk_evalkit.metrics.counts import (
     false_positives,
     negative_likelihood_ratio,
     positive_likelihood_ratio,
+    selection_rate,
     true_negatives,
     true_positives,
 )
+from sk_evalkit.metrics.deviances import (
+    d2_tweedie_score,
+    mean_gamma_deviance,
+    mean_poisson_deviance,
+    mean_tweedie_deviance,
+)
 from sk_evalkit.metrics.inequality import gini_coefficient, normalized_gini_score
+from sk_evalkit.metrics.mistakes import hamming_loss, top_k_accuracy_score, zero_one_loss
 from sk_evalkit.metrics.operating_points import (
     gain_score,
     lift_score,
@@ -53,8 +62,20 @@ from sk_evalkit.metrics.operating_points import (
     recall_at_fpr,
     recall_at_precision,
 )
-from sk_evalkit.metrics.probability import brier_score_loss, expected_calibration_error, log_loss
+from sk_evalkit.metrics.probability import (
+    brier_score_loss,
+    d2_brier_score,
+    d2_log_loss_score,
+    expected_calibration_error,
+    log_loss,
+)
 from sk_evalkit.metrics.profit import max_profit_score, profit_score
+from sk_evalkit.metrics.quantiles import (
+    d2_absolute_error_score,
+    d2_pinball_score,
+    max_error,
+    mean_pinball_loss,
+)
 from sk_evalkit.metrics.ranking import (
     average_precision_score,
     gini_score,
@@ -67,6 +88,7 @@ from sk_evalkit.metrics.rates import (
     false_negative_rate,
     false_positive_rate,
     fbeta_score,
+    jaccard_score,
     npv_score,
     precision_score,
     recall_score,
@@ -75,6 +97,7 @@ from sk_evalkit.metrics.rates import (
 )
 from sk_evalkit.metrics.regression import (
     adjusted_r2_score,
+    explained_variance_score,
     mean_absolute_error,
     mean_bias,
     mean_squared_error,
@@ -93,8 +116,10 @@ from sk_evalkit.metrics.stability import population_stability_index
 from sk_evalkit.report.evaluating import evaluate, evaluate_predictions
 from sk_evalkit.report.evaluation import Evaluation
 from sk_evalkit.report.summary import summarize
+from sk_evalkit.scoring.boosting import eval_metric
 from sk_evalkit.scoring.names import get_scorer, get_scorer_names, get_scorers
 from sk_evalkit.scoring.scorer import Scorer
+from sk_evalkit.segments.table import metric_table
 from sk_evalkit.selection.elbow import find_elbow, refit_elbow
 from sk_evalkit.selection.gap import GapResult, gap_statistic
 from sk_evalkit.selection.refit import refit_best, refit_one_se
@@ -112,6 +137,7 @@ __all__ = [
     "KSDisplay",
     "LiftDisplay",
     "LorenzDisplay",
+    "PrecisionRecallDisplay",
     "ProfitDisplay",
     "Reach",
     "ResidualDisplay",
@@ -134,11 +160,18 @@ __all__ = [
     "compare_candidates",
     "confidence_interval",
     "confusion_matrix",
+    "d2_absolute_error_score",
+    "d2_brier_score",
+    "d2_log_loss_score",
+    "d2_pinball_score",
+    "d2_tweedie_score",
     "davies_bouldin_score",
     "dunn_score",
+    "eval_metric",
     "evaluate",
     "evaluate_predictions",
     "expected_calibration_error",
+    "explained_variance_score",
     "f1_score",
     "false_negative_rate",
     "false_negatives",
@@ -157,20 +190,28 @@ __all__ = [
     "get_scorers",
     "gini_coefficient",
     "gini_score",
+    "hamming_loss",
     "inertia",
+    "jaccard_score",
     "ks_curve",
     "ks_score",
     "lift_curve",
     "lift_score",
     "log_loss",
     "matthews_corrcoef",
+    "max_error",
     "max_profit_score",
     "mean_absolute_error",
     "mean_absolute_percentage_error",
     "mean_bias",
+    "mean_gamma_deviance",
+    "mean_pinball_loss",
+    "mean_poisson_deviance",
     "mean_squared_error",
     "mean_squared_log_error",
+    "mean_tweedie_deviance",
     "median_absolute_error",
+    "metric_table",
     "negative_likelihood_ratio",
     "normalized_gini_score",
     "npv_score",
@@ -191,13 +232,16 @@ __all__ = [
     "roc_auc_score",
     "root_mean_squared_error",
     "root_mean_squared_log_error",
+    "selection_rate",
     "silhouette_samples",
     "silhouette_score",
     "specificity_score",
     "summarize",
     "symmetric_mean_absolute_percentage_error",
+    "top_k_accuracy_score",
     "true_negatives",
     "true_positives",
     "weighted_absolute_percentage_error",
     "youden_j_score",
+    "zero_one_loss",
 ]

@@ -238,7 +238,7 @@ class Predictions:
 
     @classmethod
     def concat(cls, parts: Sequence[Predictions]) -> Predictions:
-        """Pool the folds of one table, whose models may each have seen different classes."""
+        """Join parts of one table, whose models may each have seen different classes."""
         first = parts[0]
         if len(parts) == 1:
             return first
@@ -262,6 +262,14 @@ class Predictions:
             groups=_join([part.groups for part in parts]),
             origin=(_join([part.rows for part in parts]), first.n_source_rows),
         )
+
+    @classmethod
+    def pool(cls, parts: Sequence[Predictions]) -> Predictions:
+        """Join folds so that each row counts once: by its first prediction, if it has several."""
+        joined = cls.concat(parts)
+        if len(parts) == 1 or np.bincount(joined.rows).max() == 1:
+            return joined
+        return joined.take(np.sort(np.unique(joined.rows, return_index=True)[1]))
 
     def cut(self, threshold: Any) -> Predictions:
         """Label the rows by ``score >= threshold``, or by ``<=`` where low scores are positive."""

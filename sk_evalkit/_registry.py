@@ -219,7 +219,7 @@ class Metric:
             if self.is_foreign:
                 is_per_row = len(value) == n_rows and name != "labels"
             else:
-                is_per_row = name.endswith("_value")
+                is_per_row = self.family.parameters[name].per_row
             if is_per_row:
                 check_lengths(**{"y_true": range(n_rows), name: value})
                 found[name] = predictions.own_rows(value)

@@ -39,18 +39,10 @@ class Assessment:
         return bool(np.isfinite(self.columns["value"].get(name, np.nan)))
 
 
-def pool(parts: Sequence[Predictions]) -> Predictions:
-    """Join the predictions of folds. A row that is tested again counts the first time only."""
-    pooled = Predictions.concat(parts)
-    if len(parts) == 1 or np.bincount(pooled.rows).max() == 1:
-        return pooled
-    return pooled.take(np.sort(np.unique(pooled.rows, return_index=True)[1]))
-
-
 def pool_baseline(baseline: Baseline, name: str, folds: Sequence[int]) -> Predictions | None:
     """Join a baseline's predictions for some folds, if it has them all."""
     parts = [part for fold in folds if (part := baseline.predictions(name, fold)) is not None]
-    return pool(parts) if len(parts) == len(folds) else None
+    return Predictions.pool(parts) if len(parts) == len(folds) else None
 
 
 def assess_held_out(
@@ -103,7 +95,7 @@ def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessm
         notes += _undefined_notes(trials, in_folds=True)
         return Assessment(columns | {"baseline": trials[0].shuffled}, notes, parts.get(0), folds)
 
-    pooled = pool(list(parts.values()))
+    pooled = Predictions.pool(list(parts.values()))
     has_single_rows = max(map(len, parts.values())) == 1
     columns["pooled"] = measure(replace(plan, is_listed=False), pooled).values
     columns["baseline"] = {}

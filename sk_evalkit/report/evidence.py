@@ -17,7 +17,6 @@ from sk_evalkit.inference.candidates import corrected_t_test
 from sk_evalkit.inference.comparisons import Comparison, comparisons
 from sk_evalkit.inference.design import TooLittleData
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.report.assessment import pool
 from sk_evalkit.report.baseline import best_constant, predicting, value_of
 from sk_evalkit.selection.split import Split, mean_ratio
 
@@ -58,7 +57,7 @@ class Evidence:
     def value(self, metric: Metric, parts: Parts) -> float:
         """Return what a test is about: a ranking's mean over folds, or else the pooled value."""
         if not _ranks_within_folds(metric, parts):
-            return value_of(metric, pool(parts))
+            return value_of(metric, Predictions.pool(parts))
         folds = np.array([value_of(metric, part) for part in parts])
         return float(folds[~np.isnan(folds)].mean()) if not np.isnan(folds).all() else np.nan
 
@@ -69,12 +68,12 @@ class Evidence:
             values = self.value(metric, first), self.value(metric, second)
             # Each fit has its own scale, and pooling would rank the fits in place of the rows.
             a, b = (
-                pool([_as_ranks(metric, part) for part in parts if part.truth_varies()])
+                Predictions.pool([_as_ranks(metric, part) for part in parts if part.truth_varies()])
                 for parts in (first, second)
             )
             metric = metric.but(sources=("scores",))
         else:
-            a, b = pool(first), pool(second)
+            a, b = Predictions.pool(first), Predictions.pool(second)
             values = value_of(metric, a), value_of(metric, b)
         (found,) = comparisons([metric], a, b, self.resampling)
         if not isinstance(found, Comparison):
@@ -134,7 +133,7 @@ class Evidence:
         exact = [replace(part, outputs={"values": part.truth}) for part in model]
         outcome = self.test(bias, model, exact)
         return outcome.pvalue < level and abs(outcome.values[0]) > abs(
-            value_of(bias, pool(baseline))
+            value_of(bias, Predictions.pool(baseline))
         )
 
 
