@@ -1,10 +1,13 @@
 """Evaluation metrics for scikit-learn, as functions, scorers and displays."""
 
 from sk_evalkit._registry import get_metric
+from sk_evalkit.calibrating.result import calibration
+from sk_evalkit.calibrating.stability import stability_table
 from sk_evalkit.decisions.curves import gain_curve, ks_curve, lift_curve
 from sk_evalkit.decisions.reach import Reach, reach
 from sk_evalkit.decisions.tables import gains_table
 from sk_evalkit.decisions.thresholds import BestThreshold, best_threshold
+from sk_evalkit.displays.calibration import CalibrationDisplay
 from sk_evalkit.displays.confusion import ConfusionDisplay
 from sk_evalkit.displays.elbow import ElbowDisplay
 from sk_evalkit.displays.gain import GainDisplay
@@ -127,6 +130,7 @@ from sk_evalkit.selection.split import WholeDataSplit
 
 __all__ = [
     "BestThreshold",
+    "CalibrationDisplay",
     "Comparison",
     "ConfusionDisplay",
     "ElbowDisplay",
@@ -153,6 +157,7 @@ __all__ = [
     "balanced_accuracy_score",
     "best_threshold",
     "brier_score_loss",
+    "calibration",
     "calinski_harabasz_score",
     "cluster_r2_score",
     "cohen_kappa_score",
@@ -236,6 +241,7 @@ __all__ = [
     "silhouette_samples",
     "silhouette_score",
     "specificity_score",
+    "stability_table",
     "summarize",
     "symmetric_mean_absolute_percentage_error",
     "top_k_accuracy_score",
