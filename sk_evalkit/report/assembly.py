@@ -60,7 +60,7 @@ def assemble(
         shared += limits.of_classes(rows) if rows else []
         shared += limits.of_folds(plan, splits) if splits else [limits.UNSEEN]
     if rows and plan.positive is not None:
-        facts["Positives"] = f"class {plan.positive!r}, {describing.positives(plan, rows)}"
+        facts["Positives"] = f"{describing.positives(plan, rows)} of class {plan.positive!r}"
     if cut := describing.cut(plan, pooled):
         facts["Cut"] = cut
     n_folds, n_tested = len(splits or ()), plan.n_rows

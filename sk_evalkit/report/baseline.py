@@ -129,8 +129,8 @@ def _best_label(metric: Metric, rows: Predictions) -> Any:
     if not metric.is_foreign and not metric.per_row_options(rows):
         # One weighted row per class says all that a constant can be judged by.
         classes = Labels(sorted(rows.classes), np.argsort(np.argsort(rows.classes)))
-        few = {"truth": classes, "weights": prior, "groups": None, "origin": None}
-        rows = rows.once("by class", lambda: replace(rows, **few))
+        few = Predictions(classes, {}, rows.classes, pos_label=rows.pos_label, weights=prior)
+        rows = rows.once("by class", lambda: few)
     return _best_of(metric, rows, "labels", [rows.classes[place] for place in order])
 
 

@@ -104,6 +104,8 @@ def legend(plan: Plan, n_folds: int, confidence: float, has_own_baseline: bool) 
             if has_own_baseline
             else f"The baseline is each metric's best constant prediction {source}."
         )
+    if plan.positive is not None:
+        said.insert(0, f"The positive class is {plan.positive!r}.")
     if plan.known.weights is not None:
         said.append("Rows are weighted.")
     return " ".join(said)

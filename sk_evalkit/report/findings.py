@@ -85,7 +85,7 @@ def totals(plan: Plan, rows: Predictions, resampling: Resampling) -> Iterator[st
     if plan.aims_at_a_quantile:
         return
     found = calibration_totals(rows, resampling)
-    level = 2 * resampling.tail / len(found)
+    level = 2 * resampling.tail / 5 / len(found)  # an aside must be surer than the verdict
     for one in sorted((one for one in found if one.p_value < level), key=lambda t: t.p_value)[:3]:
         gap, test = one.expected - one.observed, p_value(min(one.p_value * len(found), 1))
         side = "high" if gap > 0 else "low"

@@ -1,5 +1,8 @@
 import pickle
 import re
+import warnings
+from datetime import date
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,8 @@ from pytest import approx  # noqa: PT013
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_diabetes, load_iris, make_classification
@@ -16,7 +21,9 @@ from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestRegressor, VotingClassifier
 from sklearn.exceptions import FitFailedWarning, NotFittedError
+from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import (
     GridSearchCV,
@@ -24,6 +31,8 @@ from sklearn.model_selection import (
     KFold,
     LeaveOneGroupOut,
     LeaveOneOut,
+    RepeatedKFold,
+    TimeSeriesSplit,
     TunedThresholdClassifierCV,
     cross_val_predict,
     cross_validate,
@@ -52,7 +61,8 @@ def test_folds_equal_cross_validate(task):
     model, X, y = TASKS[task]
     cv = KFold(4, shuffle=True, random_state=0)
     report = ek.evaluate(model, X, y, cv=cv)
-    expected = ek.summarize(cross_validate(model, X, y, cv=cv, scoring=ek.get_scorers(task)))
+    scoring = ek.get_scorers(task, **{"n_samples": len(X)} if task == "regression" else {})
+    expected = ek.summarize(cross_validate(model, X, y, cv=cv, scoring=scoring))
     assert report.task == task
     np.testing.assert_allclose(report.table[["value", "std"]], expected[["mean", "std"]])
     assert report.table.index.tolist() == expected.index.tolist()
@@ -74,6 +84,7 @@ def test_held_out_equals_the_scorers(task):
 def test_baseline_and_intervals():
     model, weights = GaussianNB().fit(X, Y), np.arange(200) % 3 + 1
     options = {"sample_weight": weights, "groups": np.arange(200) // 2, "pos_label": "bad"}
+    options["weight_kind"] = "sampling"
     table = ek.evaluate(
         model, X, Y, metrics=["ks", "neg_log_loss", "accuracy", "lift@20%"], **options
     ).table
@@ -83,7 +94,7 @@ def test_baseline_and_intervals():
         {"ks": 0, "log_loss": entropy, "accuracy": 1 - prior, "lift@20%": 1}
     )
     interval = ek.confidence_interval(
-        "ks", Y, model.predict_proba(X)[:, 0], random_state=0, **options
+        ek.get_scorer("ks"), Y, model.predict_proba(X)[:, 0], random_state=0, **options
     )
     assert table.loc["ks", ["low", "high"]].tolist() == approx([interval.low, interval.high])
 
@@ -229,7 +240,7 @@ def test_page_is_self_contained_and_names_stay_text(tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<script" not in page + report._repr_html_()
     assert "&lt;script&gt;" in page
-    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"]
+    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 8
 
 
 @pytest.mark.parametrize(
@@ -259,7 +270,7 @@ def test_noise_seldom_beats_chance(cv):
     noise = (np.random.default_rng(seed).permutation(CODES) for seed in range(30))
     verdicts = [said(GaussianNB(), X, y, cv=cv, metrics=["ks", "roc_auc"]) for y in noise]
     assert sum("may be no better than chance" in verdict for verdict in verdicts) >= 26
-    assert not said(GaussianNB(), X, CODES, cv=cv, metrics=["ks"])
+    assert "beats chance: KS" in said(GaussianNB(), X, CODES, cv=cv, metrics=["ks"])
 
 
 def test_folds_of_one_class_each_do_not_spoil_a_perfect_model():
@@ -332,6 +343,8 @@ def test_a_failed_prediction_is_reported():
 def test_clusterings_compare_only_in_one_space():
     flat = KMeans(3, random_state=0)
     models = {"all": flat.fit(X), "one": make_pipeline(PCA(1), KMeans(3, random_state=0)).fit(X)}
+    assert "all leads one" in said(models, X)
+    models["one"] = make_pipeline(StandardScaler(), PCA(1), KMeans(3, random_state=0)).fit(X)
     assert "different spaces" in said(models, X)
     assert "all leads one" in said(models, X, space="input")
 
@@ -340,3 +353,153 @@ def test_a_page_without_charts(tmp_path):
     ek.evaluate(KMeans(1).fit(X), X).to_html(tmp_path / "page.html")
     assert "only one cluster" in (tmp_path / "page.html").read_text(encoding="utf-8")
     assert ek.evaluate(GaussianNB().fit(X, CODES), X, CODES, sample_weight=CODES).plot().axes
+
+
+def test_a_class_in_one_fold_gets_the_lowest_margin():
+    features, y = IRIS[0][:110], IRIS[1][:110]
+    fold = np.append(np.arange(100) % 3, [0] * 10)
+    cv = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(3)]
+    margins = np.full((110, 3), -1e9)
+    for train, test in cv:
+        own = LinearSVC().fit(features[train], y[train]).decision_function(features[test])
+        own = np.column_stack([-own, own]) if own.ndim == 1 else own
+        margins[test, : own.shape[1]] = own
+    table = ek.evaluate(LinearSVC(), features, y, cv=cv, metrics=["roc_auc_ovr"]).table
+    assert table["pooled"].item() == approx(ek.roc_auc_score(y, margins, multi_class="ovr"))
+
+
+def test_repeated_rows_are_pooled_once():
+    cv = RepeatedKFold(n_splits=2, n_repeats=3, random_state=0)
+    report = ek.evaluate(GaussianNB(), X, CODES, cv=cv, metrics=["tp", "fp", "fn", "tn"])
+    assert report.table["pooled"].sum() == report.per_class["support"].sum() == 200
+
+
+class Disagreeing(LogisticRegression):
+    """Its margins rank the rows otherwise than its probabilities, as Platt's scaling can."""
+
+    def decision_function(self, X):
+        return X[:, 0]
+
+    def predict_proba(self, X):
+        risk = 1 / (1 + np.exp(-X @ self.coef_[0]))
+        return np.column_stack([1 - risk, risk])
+
+
+def legends(figure):
+    return {
+        ax.get_title(): " ".join(ax.get_legend_handles_labels()[1]).replace("\n", " ")
+        for ax in figure.axes
+    }
+
+
+def test_the_charts_show_the_numbers_of_the_table():
+    model, weights = Disagreeing().fit(X, Y), np.linspace(0.5, 3, 200)
+    metrics = ["roc_auc", "gini", "ks", "average_precision", "lift@10%", "max_profit"]
+    report = ek.evaluate(
+        model,
+        X,
+        Y,
+        metrics=metrics,
+        pos_label="bad",
+        sample_weight=weights,
+        tp_value=900,
+        fp_value=-90,
+        n_resamples=60,
+    )
+    model.fit(X, Y[::-1])
+    shown, value = legends(report.plot()), report.table["value"]
+    assert f"AUC {value['roc_auc']:.3f}" in shown["ROC"]
+    assert f"Gini {value['gini']:.3f}" in shown["Cumulative gain"]
+    assert f"{value['ks']:.1%}" in shown["Separation (KS)"]
+    assert f"{value['average_precision']:.3f}" in shown["Precision and recall"]
+    assert f"{value['lift@10%']:.2f} at 10%" in shown["Lift"]
+    assert f"{value['max_profit']:,.0f}" in shown["Profit"]
+
+
+def test_the_charts_follow_the_metrics_of_a_regression():
+    report = ek.evaluate(Ridge(0.1), *DIABETES, cv=3, metrics=["rmsle", "r2", "normalized_gini"])
+    figure, pooled = report.plot(), report.table["pooled"]
+    assert figure.axes[0].get_xscale() == "log"
+    assert f"R² {pooled['r2']:.3f}" in legends(figure)["Actual and predicted"]
+    assert f"{pooled['normalized_gini']:.3f}" in legends(figure)["Lorenz curve"]
+    assert ek.evaluate(Ridge(0.1), *DIABETES, cv=3).plot().axes[0].get_xscale() == "linear"
+
+
+def test_a_model_can_decline_weights():
+    weights = np.where(CODES, 9.5, 1)
+    with config_context(enable_metadata_routing=True):
+        model = LogisticRegression().set_fit_request(sample_weight=False)
+        report = ek.evaluate(model, X, CODES, cv=2, sample_weight=weights, metrics=["log_loss"])
+    proba = cross_val_predict(LogisticRegression(), X, CODES, cv=2, method="predict_proba")
+    assert report.table["pooled"].item() == approx(ek.log_loss(CODES, proba, sample_weight=weights))
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize(
+    "model",
+    [
+        RFECV(LogisticRegression(), cv=GroupKFold(2)),
+        CalibratedClassifierCV(GaussianNB(), cv=GroupKFold(2)),
+        make_pipeline(StandardScaler(), GridSearchCV(GaussianNB(), {}, cv=GroupKFold(2))),
+    ],
+)
+def test_groups_reach_inner_splitters(model, routing):
+    with config_context(enable_metadata_routing=routing):
+        report = ek.evaluate(model, X, CODES, cv=2, groups=np.arange(200) // 5, metrics=["gini"])
+    assert report.table["folds"].item() == 2
+
+
+def test_weights_with_a_resampler():
+    imblearn = pytest.importorskip("imblearn", exc_type=ImportError)
+    model = imblearn.pipeline.make_pipeline(imblearn.over_sampling.SMOTE(), GaussianNB())
+    report = ek.evaluate(model, X, CODES, cv=2, sample_weight=np.linspace(1, 2, 200))
+    assert report.table["folds"].min() == 2
+    assert any("only its scores are weighted" in note for note in report.notes)
+
+
+class Untagged(BaseEstimator, ClassifierMixin):
+    def fit(self, X, y):
+        self.model_ = GaussianNB().fit(X, y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    def predict(self, X):
+        return self.model_.predict(X)
+
+
+def test_a_mixin_in_the_wrong_order():
+    for model in (Untagged(), make_pipeline(Untagged()), GridSearchCV(Untagged(), {})):
+        assert "beats chance" in said(model, X, CODES, cv=2)
+
+
+def test_an_optuna_search():
+    integration = pytest.importorskip("optuna_integration")
+    with warnings.catch_warnings(action="ignore"):
+        search = integration.OptunaSearchCV(GaussianNB(), {}, n_trials=1, cv=2)
+        assert "beats chance" in said(search, X, CODES, cv=2)
+        assert "beats chance" in said(search.fit(X, CODES), X, CODES)
+
+
+def test_the_page():
+    y = np.array([50.0, 50, *[0] * 18])
+    page = ek.evaluate(Ridge(), X[:20], y, cv=TimeSeriesSplit(3)).to_html()
+    assert "Actual and predicted" in page
+    assert "Lorenz" not in page
+    page = ek.evaluate(GaussianNB(), X, CODES, cv=2).to_html(title="Q3 <review>")
+    assert "<h1>Q3 &lt;review&gt;</h1>" in page
+    for fact in ("200 rows", f"{CODES.sum()} rows ({CODES.mean():.1%})", "Cut", "Gains table"):
+        assert fact in page
+    assert f"{date.today()}, with sk_evalkit {version('sk-evalkit')}" in page
+    assert len(set(re.findall(r'<img alt="([^"]{20,})"', page))) == page.count("<img") == 6
+
+
+def test_a_clustering_with_known_labels():
+    model = DBSCAN(0.5).fit(IRIS[0])
+    report = ek.evaluate(model, *IRIS)
+    assert (
+        report.findings[0] == "There are 2 clusters, of 84 and 49 rows. 11% of the rows are noise."
+    )
+    expected = adjusted_rand_score(IRIS[1], model.labels_)
+    assert report.table.loc["adjusted_rand_score", "value"] == approx(expected)
+    assert report.cross_table.to_numpy().tolist() == [[1, 49, 0], [6, 0, 44], [10, 0, 40]]
+    assert "Labels by cluster" in repr(report)

@@ -105,7 +105,7 @@ def test_one_row_is_enough_for_a_mean_over_rows():
 def test_only_the_folds_own_stand_in_is_marked(name, no_skill, in_dict):
     rows, scorer = np.arange(240), ek.get_scorer(name)
     splits = [(rows, np.flatnonzero(Y == 0)), (rows, rows)]
-    with pytest.warns(UndefinedMetricWarning, match="one class"):
+    with pytest.warns(UndefinedMetricWarning, match="one .*class"):
         scores = cross_validate(
             DummyClassifier(), X, Y, cv=splits, scoring={"score": scorer} if in_dict else scorer
         )["test_score"]
