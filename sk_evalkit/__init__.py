@@ -19,6 +19,7 @@ from sk_evalkit.displays.profit import ProfitDisplay
 from sk_evalkit.displays.residual import ResidualDisplay
 from sk_evalkit.displays.roc import RocDisplay
 from sk_evalkit.displays.score import ScoreDisplay
+from sk_evalkit.displays.segment import SegmentDisplay
 from sk_evalkit.displays.silhouette import SilhouetteDisplay
 from sk_evalkit.displays.threshold import ThresholdDisplay
 from sk_evalkit.inference.candidates import compare_candidates
@@ -50,6 +51,7 @@ from sk_evalkit.metrics.counts import (
     true_negatives,
     true_positives,
 )
+from sk_evalkit.metrics.density import dbcv_score
 from sk_evalkit.metrics.deviances import (
     d2_tweedie_score,
     mean_gamma_deviance,
@@ -127,6 +129,7 @@ from sk_evalkit.selection.elbow import find_elbow, refit_elbow
 from sk_evalkit.selection.gap import GapResult, gap_statistic
 from sk_evalkit.selection.refit import refit_best, refit_one_se
 from sk_evalkit.selection.split import WholeDataSplit
+from sk_evalkit.selection.stability import cluster_stability
 
 __all__ = [
     "BestThreshold",
@@ -148,6 +151,7 @@ __all__ = [
     "RocDisplay",
     "ScoreDisplay",
     "Scorer",
+    "SegmentDisplay",
     "SilhouetteDisplay",
     "ThresholdDisplay",
     "WholeDataSplit",
@@ -160,6 +164,7 @@ __all__ = [
     "calibration",
     "calinski_harabasz_score",
     "cluster_r2_score",
+    "cluster_stability",
     "cohen_kappa_score",
     "compare",
     "compare_candidates",
@@ -171,6 +176,7 @@ __all__ = [
     "d2_pinball_score",
     "d2_tweedie_score",
     "davies_bouldin_score",
+    "dbcv_score",
     "dunn_score",
     "eval_metric",
     "evaluate",
