@@ -12,7 +12,7 @@ from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._typing import Floats
 from sk_evalkit.inference.bootstrap import defined, percentiles, resample_totals
-from sk_evalkit.inference.cells import Cells, cells_of
+from sk_evalkit.inference.cells import Cells, cells_of, cells_of_curve
 from sk_evalkit.inference.design import MIN_PER_CLASS, Design, TooLittleData
 from sk_evalkit.inference.resampling import Resampling
 
@@ -24,16 +24,13 @@ def _each(rebuild: Callable[[Floats], Any], heights: Heights, totals: Floats) ->
     return np.transpose([heights(rebuild(one)) for one in totals.T])
 
 
-def _band(
-    statistic: Ranking | Lorenz, heights: Heights, design: Design, resampling: Resampling
-) -> Band:
+def _band(cells: Cells, heights: Heights, design: Design, resampling: Resampling) -> Band:
     design.require({}, "a band")
-    cells = cells_of(statistic, design)
     # A curve's heights have no batch axis, so each resample is rebuilt on its own.
     measure = partial(_each, cells.rebuild, heights)
     curves = resample_totals(
         [Cells(cells.table, np.asarray, cells.unseen)], measure, design, resampling
-    ).drawn[:, 0]
+    ).with_unseen[:, 0]
     is_defined = np.isfinite(curves.sum(axis=0))
     defined(curves.sum(axis=0), "the curve")
     low, high = percentiles(curves[:, is_defined], resampling.tail)
@@ -51,7 +48,7 @@ def ranking_band(ranking: Ranking, heights: Heights, **settings: Any) -> Band:
         raise TooLittleData(
             f"Too few positives or negatives for a band: it takes at least {MIN_PER_CLASS} of each."
         )
-    return _band(ranking, heights, design, resampling)
+    return _band(cells_of(ranking, design), heights, design, resampling)
 
 
 def gain_band(ranking: Ranking, fractions: Floats, **settings: Any) -> Band:
@@ -72,4 +69,6 @@ def lorenz_band(lorenz: Lorenz, shares: Floats, **settings: Any) -> Band:
     """Bound the share of the amount at each share of the weight."""
     resampling = Resampling(**settings)
     design = Design(lorenz.n_rows, lorenz.weights, None, resampling.weight_kind)
-    return _band(lorenz, partial(_lorenz_heights, shares), design, resampling)
+    return _band(
+        cells_of_curve(lorenz, design), partial(_lorenz_heights, shares), design, resampling
+    )

@@ -29,10 +29,12 @@ class Replicates(NamedTuple):
 
     drawn: Floats
     """With the resamples last."""
+    with_unseen: Floats
+    """The same resamples with the unseen rows, which only a lone model gets."""
     centre: Floats
     """On the sample itself, which coarse totals can move a little from the estimate."""
-    with_unseen: Floats
-    """With the axes (unseen rows, 2) last: after adding each, as a failure or as a success."""
+    swings: Floats
+    """With the first model's unseen rows last: what it costs if one fails and does not succeed."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +50,18 @@ class _Totals:
 
     def __call__(self, rng: np.random.Generator, size: int) -> Floats:
         totals, n_drawn = self.pools.draw(rng, size)
-        fails = np.arange(size) % 2 == rng.integers(2)
+        n_units = self.pools.sizes @ self.pools.copies
+        values = self.values(totals * (n_units / n_drawn))
+        if not self.unseen:
+            return np.stack([values, values])
+        resamples = np.arange(size)
+        fails = resamples % 2 == rng.integers(2)
         for row in self.unseen:
             amounts = rng.standard_exponential(size)
-            totals[row.bad] += row.weight * amounts * fails
+            totals[rng.choice(row.bad, size).T, resamples] += row.weight * amounts * fails
             totals[row.good] += row.weight * amounts * ~fails
             n_drawn += amounts
-        totals *= self.pools.sizes @ self.pools.copies / n_drawn
-        return self.values(totals)
+        return np.stack([values, self.values(totals * (n_units / n_drawn))])
 
     def values(self, totals: Floats) -> Floats:
         """Measure totals of shape (totals, batch), giving shape (values, models, batch)."""
@@ -85,14 +91,14 @@ def resample_totals(
     rowless = [replace(cells, table=None) for cells in models]
     is_alone = len(models) == 1 and not noise_only
     draw = _Totals(pools, rowless, ends, measure, unseen if is_alone else (), noise_only)
-    drawn = resampling.run(draw, seed, max(pools.lines.shape))
+    drawn, with_unseen = resampling.run(draw, seed, max(pools.lines.shape))
 
     fixed = np.tile(pools.totals[:, None], 1 + 2 * len(unseen))
     for place, row in enumerate(unseen):
-        fixed[row.bad, 1 + 2 * place] += row.weight
+        fixed[row.bad[len(row.bad) // 2], 1 + 2 * place] += row.weight
         fixed[row.good, 2 + 2 * place] += row.weight
     values = draw.values(fixed)
-    return Replicates(drawn, values[..., 0], values[..., 1:].reshape(*values.shape[:2], -1, 2))
+    return Replicates(drawn, with_unseen, values[..., 0], values[..., 2::2] - values[..., 1::2])
 
 
 def measure_batch(metrics: Sequence[Metric], statistic: Any) -> Floats:
@@ -141,7 +147,7 @@ def resample_rows(
         tables = [models[0].truth, *metric.per_row_options(models[0]).values()]
         tables += [output for one in models for output in one.outputs.values()]
         columns = [column[design.rows] for table in tables for column in _columns(table)]
-        kinds = Kinds.by_columns([*columns, design.by_unit(design.weights)], design)
+        kinds = Kinds.of_columns([*columns, design.by_unit(design.weights)], design)
     draw = _Rows(metric, models, design, kinds)
     return resampling.run(draw, resampling.seed(), len(kinds.copies))
 

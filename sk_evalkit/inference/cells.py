@@ -36,8 +36,8 @@ class Unseen:
     """
 
     weight: float
-    bad: list[int]
-    """The totals that it adds to if the model fails on it."""
+    bad: Ints
+    """The totals that it adds to if the model fails on it. One line is picked at random."""
     good: list[int]
 
 
@@ -86,7 +86,7 @@ def _(confusion: Confusion, design: Design, focus: float | None = None) -> Cells
     for rare in by_size[sizes[by_size] > 0][:2] if size > 1 else ():
         other = by_size[-1] if by_size[-1] != rare else by_size[-2]
         weight = design.clump(true == rare, true == predicted)
-        unseen.append(Unseen(weight, [len(cells)], [len(cells) + 1]))
+        unseen.append(Unseen(weight, np.array([[len(cells)]]), [len(cells) + 1]))
         cells += [rare * size + other, rare * size + rare]
     rows, columns = np.divmod(cells, size)
     empty = replace(confusion, true=rows, predicted=columns, rows=None)
@@ -136,20 +136,23 @@ def _(ranking: Ranking, design: Design, focus: float | None = None) -> Cells:
     levels = _levels(scale[:-1]) + 1
     levels = np.append(levels, levels[-1] + 1)
     size = int(levels[-1]) + 1
-    # The negatives between two merged steps now tie with them.
-    is_inside = np.append(False, levels[1:] == levels[:-1])
+    # The negatives between two merged steps now tie with them. Those below all positives tie with
+    # the closing step, so that an unseen positive there lies among them and not below them all.
+    is_inside = np.concatenate([[False], levels[1:-1] == levels[:-2], [True]])
     coarse = np.concatenate([levels + size * is_inside, levels + size, levels + 2 * size])
     cells = coarse.take(fine)
 
     unseen = []
     if np.ptp(ranking.scores):
-        top_negative, bottom_negative, top_positive = 0, size - 1, 2 * size
-        for members, bad, good in (
-            (ranking.is_positive, 3 * size - 1, top_positive),
-            (~ranking.is_positive, top_negative, bottom_negative),
+        # A failure is a score as the other class gets them, and a success is the best place of all.
+        above, tied, positives = np.split(np.bincount(cells, design.weights, 3 * size), 3)
+        for members, others, first_cell, good in (
+            (ranking.is_positive, above + tied, 2 * size, 2 * size),
+            (~ranking.is_positive, positives, size, size - 1),
         ):
+            places = others.cumsum().searchsorted(others.sum() * (np.arange(50) + 0.318) / 50)
             weight = design.clump(members, _upper_half(cells % size, members, design))
-            unseen.append(Unseen(weight, [bad], [good]))
+            unseen.append(Unseen(weight, first_cell + places[:, None], [good]))
     rowless = Ranking(np.ones(1, bool), np.ones(1), None, ranking.positive_class, (1, 1))
     table = one_hot(cells, 3 * size, design.weights)
     return Cells(table, rowless.with_totals, unseen, _classes_mixed, is_biased=True)
@@ -193,7 +196,7 @@ def _(errors: AbsoluteErrors, design: Design, focus: float | None = None) -> Cel
         ends.append(ends[-1] + len(means))
     everyone = np.ones(len(levels), dtype=bool)
     weight = design.clump(everyone, _upper_half(levels, everyone, design))
-    unseen = Unseen(weight, ends[:-1], [end - 1 for end in ends[1:]])
+    unseen = Unseen(weight, np.array([ends[:-1]]), [end - 1 for end in ends[1:]])
     return Cells(side_by_side(tables), _Medians(outputs).with_totals, [unseen])
 
 
@@ -235,8 +238,44 @@ class _LorenzCurve:
         return weight / weight[-1], amount / amount[-1]
 
 
+def _pair_terms(lorenz: Lorenz, weights: Floats, perfect: bool) -> Floats:
+    """Give each row its weighted mean, over all rows, of the gap in amount, signed by the order."""
+    ordered = SortedScores(lorenz.amounts if perfect else lorenz.predicted)
+    excess, bounds = lorenz.amounts - lorenz.amounts.min(), group_bounds(ordered.is_last)
+
+    def below_less_above(values: Floats) -> Floats:
+        running, result = (
+            running_total(values.take(ordered.order)).take(bounds),
+            np.empty_like(values),
+        )
+        result[ordered.order] = (running[-1] - running[1:] - running[:-1]).repeat(np.diff(bounds))
+        return result
+
+    gaps = excess * below_less_above(weights) - below_less_above(excess * weights)
+    return np.asarray(gaps * weights / weights.sum())
+
+
+@dataclass(frozen=True)
+class _Concentrations:
+    """A `Lorenz` as sums over rows: the projection (Hoeffding, 1948) of its sums over pairs."""
+
+    own: Floats
+    totals: Floats
+
+    def concentration(self, *, perfect: bool = False) -> Floats:
+        term = 2 if perfect else 1
+        return np.asarray(self.totals[term] / self.totals[0] - self.own[term] / self.own[0] / 2)
+
+
 @cells_of.register
 def _(lorenz: Lorenz, design: Design, focus: float | None = None) -> Cells:
+    terms = [_pair_terms(lorenz, design.weights, perfect) for perfect in (False, True)]
+    table = np.array([design.weights, *terms]).T
+    return Cells(table, partial(_Concentrations, table.sum(axis=0)))
+
+
+def cells_of_curve(lorenz: Lorenz, design: Design) -> Cells:
+    """Reduce a Lorenz curve, for the sake of its heights."""
     ordered = SortedScores(-lorenz.predicted)
     return Cells(_weights_and_amounts(ordered, lorenz.amounts, design.weights), _LorenzCurve)
 

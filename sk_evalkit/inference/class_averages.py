@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sk_evalkit._registry import Metric
-from sk_evalkit._statistics.ranking import ClassRankings, Ranking
+from sk_evalkit._statistics.ranking import ClassRankings, LabelRankings, Ranking
 from sk_evalkit._typing import Floats
 from sk_evalkit.inference.cells import cells_of
 from sk_evalkit.inference.closed_forms import has_delong, placement_errors
@@ -28,14 +28,17 @@ class Linearized(NamedTuple):
 
 
 def is_class_average(metric: Metric, statistic: Any) -> bool:
-    """Tell whether the metric combines binary rankings of the same rows."""
-    combined = metric.option("average") in ("macro", "weighted", "micro")
-    return combined and isinstance(statistic, ClassRankings)
+    """Tell whether the metric averages binary rankings: of classes, or within rows."""
+    return metric.option("average") is not None and isinstance(statistic, ClassRankings)
+
+
+def _is_pairwise(metric: Metric, rankings: ClassRankings) -> bool:
+    return metric.option("multi_class") == "ovo" and not isinstance(rankings, LabelRankings)
 
 
 def _parts(metric: Metric, rankings: ClassRankings) -> Iterator[tuple[Ranking, Any, Any]]:
     """Yield each binary ranking, its rows, and the rows that give it weight in an average."""
-    if metric.option("multi_class") != "ovo":
+    if not _is_pairwise(metric, rankings):
         for ranking in rankings.one_vs_rest:
             yield copy(ranking), slice(None), ranking.is_positive  # a copy lets its sort go
         return
@@ -75,8 +78,13 @@ def linearize(
     if metric.option("average") == "micro":
         falls = _falls(metric, rankings.pooled(), design.are_counts).reshape(-1, len(weights))
         errors, unseen = falls.sum(axis=0) * weights, 1 / float(weights.sum())
+    elif isinstance(rankings, LabelRankings) and metric.option("average") == "samples":
+        values = np.concatenate([metric.quietly(rows) for rows in rankings.within_rows()])
+        unseen = 1 / float(weights.sum())
+        errors = np.nan_to_num(values - estimate) * weights * unseen
     else:
         errors, total, unseen = np.zeros(len(weights)), 0.0, 0.0
+        repeats = len(rankings.classes) - 1 if _is_pairwise(metric, rankings) else 1
         for ranking, rows, members in _parts(metric, rankings):
             if not ranking.is_positive.any():
                 continue
@@ -86,10 +94,8 @@ def linearize(
             if is_weighted:  # the row also moves the weight of its class
                 errors[rows] += members * (metric.quietly(ranking) - estimate)
             total += size
-            unseen = max(unseen, size / ranking.positives)
+            unseen = max(unseen, size * repeats / ranking.positives)
         errors *= weights / total
-        if metric.option("multi_class") == "ovo":
-            unseen *= len(rankings.classes) - 1
         unseen /= total
     bias = -errors.sum()
     residuals = design.residuals(errors + bias * weights / weights.sum(), everyone)

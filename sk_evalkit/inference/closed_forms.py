@@ -10,6 +10,7 @@ from scipy import special
 from sk_evalkit._registry import Metric
 from sk_evalkit._statistics.base import dot
 from sk_evalkit._statistics.confusion import Confusion
+from sk_evalkit._statistics.label_sets import LabelSets
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._typing import Bools, Floats
 from sk_evalkit.inference.design import Design, TooLittleData
@@ -66,7 +67,7 @@ def has_wilson(metric: Metric, statistic: Any) -> bool:
     if metric.rate_of is None or metric.option("normalize") is False:
         return False
     is_one_rate = metric.option("average") == "binary" or "average" not in metric.defaults
-    return is_one_rate and isinstance(statistic, Confusion)
+    return is_one_rate and isinstance(statistic, Confusion | LabelSets)
 
 
 def score_bounds(rate: Any, n: Any, critical: float) -> tuple[Any, Any]:

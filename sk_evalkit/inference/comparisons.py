@@ -238,11 +238,11 @@ def _bootstrap(sample: Sample, place: int, difference: float) -> _Test:
         gaps = bootstrap.defined(np.subtract(*sample.row_replicates(place)), metric.name)
         return _student(sample, place, difference, gaps.std() * np.sqrt(1 + 1 / freedom), freedom)
 
-    drawn, _, with_unseen = sample.replicates(place)
+    drawn, _, _, swings = sample.replicates(place)
     variance = bootstrap.defined(np.subtract(*drawn), metric.name).var() * (1 + 2 / freedom)
     if "labels" in metric.outputs or variance < 1e-24:
         # Labels often differ in a handful of rows. As in Agresti and Min (2005), one more is added.
-        variance += np.nansum(np.diff(with_unseen[0]) ** 2) / max(len(with_unseen[0]), 1)
+        variance += np.nansum(swings[0] ** 2) / max(len(swings[0]), 1)
     test = _student(sample, place, difference, np.sqrt(variance), freedom)
     if not metric.optimistic:
         return test

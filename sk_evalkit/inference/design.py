@@ -9,7 +9,6 @@ import numpy as np
 
 from sk_evalkit._statistics.base import dot
 from sk_evalkit._typing import Bools, Floats, Ints
-from sk_evalkit._validation.labels import as_labels
 from sk_evalkit._validation.options import choice
 
 WeightKind: TypeAlias = Literal["counts", "sampling"] | None
@@ -67,7 +66,11 @@ class Design:
         self.weights: Floats = np.ones(n_rows) if weights is None else weights[self.rows]
         self.groups: Ints | None = None
         if groups is not None:
-            self.groups = as_labels(groups[self.rows], "groups").codes.astype(np.intp)
+            # Some rows of a table may lack some of its groups.
+            occurs = np.bincount(groups[self.rows]) > 0
+            self.groups = groups[self.rows]
+            if not occurs.all():
+                self.groups = (occurs.cumsum() - 1).take(self.groups)
         self.copies = self.weights if self.are_counts and groups is None else None
         """How many units each row stands for, unless it is one."""
 
@@ -105,7 +108,14 @@ class Design:
         """Count the units among some rows, less where a few hold most of the weight (Kish)."""
         if self.is_plain:
             return self.n_units if members is None else self.count(members)
-        sizes = self.by_unit(self.weights if members is None else self.weights * members)
+        return self._n_effective if members is None else self._kish(self.weights * members)
+
+    @cached_property
+    def _n_effective(self) -> float:
+        return self._kish(self.weights)
+
+    def _kish(self, weights: Floats) -> float:
+        sizes = self.by_unit(weights)
         return self.add(sizes) ** 2 / self.add(sizes, sizes) if sizes.any() else 0.0
 
     def freedom(self, members: Bools | None = None) -> float:

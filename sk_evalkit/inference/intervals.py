@@ -197,6 +197,7 @@ def _class_average(sample: Sample, place: int) -> Bounds:
     critical = critical_value(design.freedom(), sample.resampling.tail)
     if variance < 1e-24:  # nothing shows that groups vary inside
         unseen = max(unseen, 1 / design.effective())
+    unseen *= 1 - (metric.no_skill or 0)
     rate = float(np.clip(estimate - bias, 0, 1))
     return closed_forms.effective_score_bounds(rate, variance, (unseen, unseen), critical)
 
@@ -204,22 +205,25 @@ def _class_average(sample: Sample, place: int) -> Bounds:
 def _of_totals(sample: Sample, place: int) -> Bounds | None:
     """Take percentiles of the Bayesian bootstrap, moved against the bias that it shows."""
     (metric,), (estimate,) = sample.metrics[place], sample.estimates[place]
-    (drawn,), (centre,), (with_unseen,) = sample.replicates(place)
-    shifts, tail = bootstrap.defined(drawn, metric.name) - centre, sample.resampling.tail
+    (drawn,), (with_unseen,), (centre,), _ = sample.replicates(place)
+    shifts, tail = bootstrap.defined(with_unseen, metric.name) - centre, sample.resampling.tail
     if np.ptp(shifts) <= 1e-12 * abs(estimate):
         return None
-    # The pull of the unseen rows is meant, and is no bias.
-    bias = shifts.mean() - np.nansum(with_unseen - centre) / 2
+    bias = bootstrap.defined(drawn, metric.name).mean() - centre
     low, high = bootstrap.percentiles(shifts, tail)
+    extra = (bootstrap.widening(sample.freedom(place), tail) - 1) * (high - low) / 2
+    if sample.design.groups is not None:
+        low, high = low - extra, high + extra
+    elif metric.optimistic:
+        low -= extra
     if metric.optimistic:
         # The resamples of a maximum show about half of its bias, and stand on an estimate that has
         # all of it: three times their bias parts them from the truth.
-        low, high = low - 3 * max(bias, 0), high - max(bias, 0)
+        low, high = low - 3 * max(bias, 0), high - 2 * max(bias, 0)
     elif sample.cells(place)[0].is_biased:
-        low, high = low - 2 * bias, high - 2 * bias
-    if sample.design.groups is not None:
-        extra = (bootstrap.widening(sample.freedom(place), tail) - 1) * (high - low) / 2
-        low, high = low - extra, high + extra
+        # They stand on a biased estimate and add the bias again, of which a bound that it would
+        # pull inward takes only the part that is seen.
+        low, high = low - bias - max(bias, 0), high - bias - min(bias, 0)
     low, high = estimate + low, estimate + high
     if metric.optimistic and low > metric.range[0] == 0 and sample.chance_of_noise(place) >= tail:
         low = 0
@@ -255,6 +259,8 @@ def _unvarying_bounds(sample: Sample, place: int) -> Bounds:
         if not isinstance(predictions.truth, Labels):
             other = decoded(other)
     worst = metric.quietly(metric.statistic_of(replace(predictions, truth=other)))
+    if metric.unit == "share":
+        worst = max(metric.range, key=lambda end: abs(end - estimate))
     missed = 1 - sample.resampling.tail ** (1 / sample.deciding_units(place))
     low, high = sorted([estimate, estimate + missed * np.nan_to_num(worst - estimate)])
     return low, high

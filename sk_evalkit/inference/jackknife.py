@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,13 +11,11 @@ from scipy import optimize
 
 from sk_evalkit._registry import Metric
 from sk_evalkit._statistics.base import blocks
-from sk_evalkit._statistics.lorenz import Lorenz
-from sk_evalkit._statistics.row_sums import RowSums
-from sk_evalkit._statistics.sorting import SortedScores, group_bounds, running_total
 from sk_evalkit._typing import Floats
 from sk_evalkit.inference.bootstrap import percentiles
+from sk_evalkit.inference.cells import Cells
 from sk_evalkit.inference.closed_forms import Bounds, critical_value, two_sided_pvalue
-from sk_evalkit.inference.design import Design, TooLittleData
+from sk_evalkit.inference.design import MIN_UNITS, Design, TooLittleData
 from sk_evalkit.inference.resampling import Pools, Resampling
 
 # A tail is taken to be at most this heavy. From 1 on, it would have no mean.
@@ -29,15 +26,8 @@ _MOST_TAIL_UNITS = 300
 class Sums:
     """A statistic as totals, the first of which is the weight, and what each unit adds to them."""
 
-    def __init__(self, statistic: RowSums | Lorenz, design: Design) -> None:
-        self.design = design
-        self.rebuild: Callable[[Floats], Any]
-        if isinstance(statistic, Lorenz):
-            terms = [_pair_terms(statistic, design.weights, perfect) for perfect in (False, True)]
-            table = np.array([design.weights, *terms])
-            self.rebuild = partial(_Concentrations, table.sum(axis=1))
-        else:
-            table, self.rebuild = statistic.contributions().T, statistic.with_totals
+    def __init__(self, cells: Cells, design: Design) -> None:
+        self.design, self.rebuild, table = design, cells.rebuild, cells.table.T
         self.totals = table.sum(axis=1)
         if design.groups is not None or design.copies is not None:
             table = np.array([design.by_unit(column) for column in table])
@@ -97,35 +87,6 @@ def _ratio(totals: Floats) -> Floats:
     return np.asarray(totals[1] / totals[0])
 
 
-def _pair_terms(lorenz: Lorenz, weights: Floats, perfect: bool) -> Floats:
-    """Give each row its weighted mean, over all rows, of the gap in amount, signed by the order."""
-    ordered = SortedScores(lorenz.amounts if perfect else lorenz.predicted)
-    excess, bounds = lorenz.amounts - lorenz.amounts.min(), group_bounds(ordered.is_last)
-
-    def below_less_above(values: Floats) -> Floats:
-        running, result = (
-            running_total(values.take(ordered.order)).take(bounds),
-            np.empty_like(values),
-        )
-        result[ordered.order] = (running[-1] - running[1:] - running[:-1]).repeat(np.diff(bounds))
-        return result
-
-    gaps = excess * below_less_above(weights) - below_less_above(excess * weights)
-    return np.asarray(gaps * weights / weights.sum())
-
-
-@dataclass(frozen=True)
-class _Concentrations:
-    """A `Lorenz` as sums over rows: the projection (Hoeffding, 1948) of its sums over pairs."""
-
-    own: Floats
-    totals: Floats
-
-    def concentration(self, *, perfect: bool = False) -> Floats:
-        term = 2 if perfect else 1
-        return np.asarray(self.totals[term] / self.totals[0] - self.own[term] / self.own[0] / 2)
-
-
 class Spread:
     """The sampling distribution of an estimate, judged by how it falls without each unit.
 
@@ -164,18 +125,18 @@ class Spread:
         else:
             units = sizes.argsort()[::-1][: k + 1]
             top = sizes[units[copies[units].cumsum().searchsorted(np.arange(k + 1), side="right")]]
-        if top[-1] <= 1e-9:
-            # Too few rows lie on this side to show a tail: take another like the largest.
-            return float(top[0] / self._norm)
-        shape = min(np.log(top[:-1] / top[-1]).mean(), _HEAVIEST_TAIL)
-        return float(min(top[-1] * k**shape, top[0]) * shape / (1 - shape) / self._norm)
+        beyond = top[0]  # if too few rows lie on this side to show a tail
+        if top[-1] > 1e-9:
+            shape = min(np.log(top[:-1] / top[-1]).mean(), _HEAVIEST_TAIL)
+            beyond = min(top[-1] * k**shape, top[0]) * shape / (1 - shape)
+        # A handful of units is all tail, and Student's t has allowed for that.
+        return float(beyond / self._norm * (1 - MIN_UNITS / self.design.n_units))
 
     def _reach(self, side: int, unseen: float, critical: float) -> float:
         """Return how many standard errors a bound lies from the estimate."""
-        # The term grows with the square of the quantile, and must not turn a short side back.
-        moved = critical + np.clip(
-            side * self._skew * (2 * critical**2 + 1) / 6, -critical / 4, critical
-        )
+        # Among unequal units, a skew may only show which of them is large: it shortens no side.
+        least = -critical / 4 if self.design.is_plain else 0
+        moved = critical + np.clip(side * self._skew * (2 * critical**2 + 1) / 6, least, critical)
         missed = -np.log(two_sided_pvalue(self.freedom, critical) / 2 + 1e-300)
         return float(np.hypot(moved, unseen * min(missed, 2 * critical)))
 

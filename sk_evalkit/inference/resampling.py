@@ -8,11 +8,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 from sklearn.utils import check_random_state
 
 from sk_evalkit._parallel import run_tasks
-from sk_evalkit._statistics.base import one_hot
 from sk_evalkit._statistics.sorting import SortedScores, ends_of_runs, group_bounds
 from sk_evalkit._typing import Array, Floats, Ints
 from sk_evalkit._validation.options import share, whole_number
@@ -108,13 +107,19 @@ class Kinds:
     """How many units there are of each kind."""
 
     @classmethod
-    def by_key(cls, keys: Floats, design: Design) -> Kinds:
-        """Merge the units that have the same number."""
-        ordered = SortedScores(keys)
+    def of_lines(cls, table: Any, design: Design) -> Kinds:
+        """Merge the units that have the same line in a sparse table."""
+        if (np.diff(table.indptr) == 1).all() and not np.ptp(table.data):
+            copies = np.bincount(table.indices, design.copies).astype(np.float64)
+            members = np.empty(len(copies), dtype=np.intp)
+            members[table.indices] = np.arange(table.shape[0])
+            return cls(members[copies > 0], copies[copies > 0])
+        # Along an arbitrary direction, only equal lines fall on one point.
+        ordered = SortedScores(table @ np.random.default_rng(0).uniform(1, 2, table.shape[1]))
         return cls._of_runs(ordered.order, ordered.is_last, design)
 
     @classmethod
-    def by_columns(cls, columns: Sequence[Array], design: Design) -> Kinds:
+    def of_columns(cls, columns: Sequence[Array], design: Design) -> Kinds:
         """Merge the units that agree in every column."""
         order = np.lexsort(columns)
         is_last = np.any([ends_of_runs(column[order]) for column in columns], axis=0)
@@ -150,36 +155,29 @@ class Pools:
     @classmethod
     def of(cls, table: Any, design: Design, seed: np.random.SeedSequence) -> Pools:
         """Pool the units, given what each row adds to the totals."""
-        table = csr_array(table)
+        table, rng, n_units = csr_array(table), np.random.default_rng(seed), design.n_units
         if design.groups is not None:
-            return cls._of_groups(table, design, seed)
+            is_few = n_units <= _MOST_KINDS
+            pools = np.arange(n_units) if is_few else rng.integers(_N_POOLS, size=n_units)
+            return cls._dealt(table, pools.take(design.groups), pools)
         if design.copies is not None:
             per_copy = table.data / design.copies.repeat(np.diff(table.indptr))
             table = csr_array((per_copy, table.indices, table.indptr), table.shape)
-        # Along an arbitrary direction, only equal lines fall on one point.
-        kinds = Kinds.by_key(table @ np.random.default_rng(0).uniform(1, 2, table.shape[1]), design)
-        n_kinds, n_units = len(kinds.copies), design.n_units
+        kinds = Kinds.of_lines(table, design)
+        n_kinds = len(kinds.copies)
         if n_kinds <= _MOST_KINDS or n_units > max(_MOST_UNITS_TO_DEAL, 10 * n_kinds):
             return cls(table[kinds.members].T, kinds.copies, np.ones(n_kinds))
-        rows = kinds.members.repeat(kinds.copies.astype(np.intp))
-        pools = np.random.default_rng(seed).integers(_N_POOLS, size=n_units)
-        dealing = csr_array((np.ones(n_units), (rows, pools)), shape=(table.shape[0], _N_POOLS))
-        return cls._dealt(table, dealing, pools)
+        pools = rng.integers(_N_POOLS, size=n_units)
+        return cls._dealt(table[kinds.members.repeat(kinds.copies.astype(np.intp))], pools, pools)
 
     @classmethod
-    def _of_groups(cls, table: Any, design: Design, seed: np.random.SeedSequence) -> Pools:
-        pools = np.arange(design.n_units)
-        if design.n_units > _MOST_KINDS:
-            pools = np.random.default_rng(seed).integers(_N_POOLS, size=design.n_units)
-        return cls._dealt(table, one_hot(pools[design.groups], int(pools.max()) + 1, None), pools)
-
-    @classmethod
-    def _dealt(cls, table: Any, dealing: Any, pools: Ints) -> Pools:
-        lines = table.T @ dealing
-        sizes = np.bincount(pools, minlength=lines.shape[1]).astype(np.float64)
+    def _dealt(cls, table: Any, pool_of_line: Ints, pool_of_unit: Ints) -> Pools:
+        sizes = np.bincount(pool_of_unit).astype(np.float64)
+        places = table.indices, pool_of_line.repeat(np.diff(table.indptr))
+        lines = coo_array((table.data, places), shape=(table.shape[1], len(sizes)))
         # BLAS multiplies a dense matrix some twenty times as fast, entry for entry.
         is_dense = 20 * lines.nnz > lines.shape[0] * lines.shape[1]
-        return cls(lines.toarray() if is_dense else lines, np.ones(len(sizes)), sizes)
+        return cls(lines.toarray() if is_dense else lines.tocsr(), np.ones(len(sizes)), sizes)
 
     @property
     def totals(self) -> Floats:

@@ -13,6 +13,7 @@ import numpy as np
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import Metric
 from sk_evalkit._statistics.base import Additive
+from sk_evalkit._statistics.label_sets import LabelSets
 from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit._statistics.row_sums import RowSums
 from sk_evalkit._typing import Bools, Floats
@@ -144,18 +145,21 @@ class Sample:
 
     def is_sums(self, place: int) -> bool:
         """Tell whether the metric is a smooth function of a few sums over rows."""
-        return isinstance(self.statistics[place][0], RowSums | Lorenz)
+        statistic = self.statistics[place][0]
+        return isinstance(statistic, RowSums | Lorenz) and not isinstance(statistic, LabelSets)
 
     def is_totals(self, place: int) -> bool:
         """Tell whether a resample needs new totals only, and no rows."""
-        return isinstance(self.statistics[place][0], Additive)
+        return isinstance(self.statistics[place][0], Additive | Lorenz)
 
     def sums(self, place: int) -> list[Sums]:
         """Return each model's statistic, ready for the jackknife."""
-        return [
-            self._once(("sums", id(one)), partial(Sums, one, self.design))
-            for one in self.statistics[place]
-        ]
+        return self._once(
+            ("sums", self._key(place)),
+            lambda: [
+                Sums(cells_of(one, self.design), self.design) for one in self.statistics[place]
+            ],
+        )
 
     def delong_error(self, place: int) -> float:
         """Return DeLong's standard error on the metric's own scale."""
@@ -200,7 +204,7 @@ class Sample:
     def chance_of_noise(self, place: int, model: int = 0) -> float:
         """Return how often noise alone would push a maximum as high as a model's."""
         metric, cells = self.metrics[place][model], self.cells(place)[model]
-        drawn, centre, _ = (part[model] for part in self.replicates(place))
+        drawn, _, centre, _ = (part[model] for part in self.replicates(place))
         assert cells.without_signal is not None
         level = metric.quietly(cells.rebuild(cells.without_signal(cells.table.sum(axis=0))))
         if centre - level > 10 * np.nanstd(drawn) + 4 * abs(np.nanmean(drawn) - centre):
