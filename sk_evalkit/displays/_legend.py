@@ -25,6 +25,9 @@ PLACES = [
 # The forms to try in turn: the scale of the font, and whether long entries take two lines.
 FORMS = [(1, False), (1, True), (0.85, False), (0.85, True)]
 
+# More entries than this cannot be told apart, and would leave no room for the chart.
+MAX_ENTRIES = 30
+
 # matplotlib leaves out a label that starts with an underscore. This invisible space shields it.
 SHIELD = "\N{ZERO WIDTH SPACE}"
 
@@ -117,6 +120,8 @@ def _legend(
     ax: Axes, size: float, *, wrap: bool = False, join: bool = False, **options: Any
 ) -> Any:
     """Make the legend. To `join` is to write each mark in the row of its curve."""
+    from matplotlib.lines import Line2D
+
     entries: list[tuple[Any, str]] = []
     for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
         if join and entries and _gid(handle) == MARK:
@@ -124,9 +129,12 @@ def _legend(
             entries.append(((curve, handle), f"{named}: {label[0].lower()}{label[1:]}"))
         else:
             entries.append((handle, label))
-    entries.sort(key=lambda one: _gid(one[0]).startswith(REFERENCE))
+    keys = [one for one in entries if _gid(one[0]).startswith(REFERENCE)]
+    entries = [one for one in entries if not _gid(one[0]).startswith(REFERENCE)]
+    if (n_more := len(entries) - MAX_ENTRIES) > 1:
+        entries[MAX_ENTRIES:] = [(Line2D([], [], linestyle="none"), f"and {n_more:,} more")]
     spacing: Style = {"handlelength": 1.6, "handletextpad": 0.6, "labelspacing": 0.35}
-    handles, labels = zip(*entries, strict=True)
+    handles, labels = zip(*entries, *keys, strict=True)
     legend = ax.legend(handles, labels, fontsize=size, **spacing, **options)
     for text in legend.get_texts():
         label = text.get_text().removeprefix(SHIELD)
@@ -218,7 +226,7 @@ class _Room:
     def __call__(self, ax: Any, renderer: Any) -> Any:
         place = ax.get_position(original=True)
         wanted = np.multiply((self.right, self.below), ax.figure.dpi) / ax.figure.bbox.size
-        right, below = np.minimum(wanted, place.size / 2)
+        right, below = np.minimum(wanted, 0.6 * place.size)
         return place.from_extents(place.x0, place.y0 + below, place.x1 - right, place.y1)
 
     def get_subplotspec(self) -> Any:

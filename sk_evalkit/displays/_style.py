@@ -91,12 +91,14 @@ def merged(defaults: Style, chosen: Style | None) -> dict[str, Any]:
 
 def next_dash(line: Line2D) -> None:
     """Once the style's colours have run out, tell a line from its namesakes by its dashes."""
-    from matplotlib.colors import same_color
+    from matplotlib.colors import to_rgba
 
     ax: Any = line.axes
-    named = [other for other in ax.lines if not other.get_label().startswith("_")]
-    curves = [other for other in named if other is not line and other.get_linestyle() != "None"]
-    if repeats := sum(same_color(other.get_color(), line.get_color()) for other in curves):
+    color, repeats = to_rgba(line.get_color()), 0
+    for other in ax.lines:
+        if other is not line and to_rgba(other.get_color()) == color:
+            repeats += other.get_linestyle() != "None" and not other.get_label().startswith("_")
+    if repeats:
         line.set_linestyle(DASHES[repeats % len(DASHES)])
 
 

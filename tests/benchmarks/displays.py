@@ -106,6 +106,8 @@ def supervised_cases(size, n):
     yield one("Gain", *roc, y, score, target=3 if n == 10**6 else 1)
     yield one("Lift", *roc, y, score)
     yield one("Roc", *roc, y, score)
+    steps = partial(sk.PrecisionRecallDisplay.from_predictions, plot_chance_level=True)
+    yield one("PrecisionRecall", "PrecisionRecallDisplay", steps, y, score)
     yield one("KS", "roc_curve, plotted", plain_ks, y, score)
     yield one("Threshold", "precision_recall_curve, plotted", plain_thresholds, y, score)
     yield one("Profit", "NumPy, plotted", plain_profit, y, score, tp_value=9, fp_value=-3)

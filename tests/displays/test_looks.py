@@ -62,6 +62,13 @@ def test_many_classes_stay_apart_and_uncovered():
     assert covered_by_legend(display.ax_) == 0
 
 
+def test_a_legend_of_too_many_classes_says_how_many_it_leaves_out():
+    y = np.arange(140) % 70
+    display = ek.RocDisplay.from_predictions(y, np.eye(70)[y])
+    assert legend_of(display)[29:] == ["Class 29 (AUC 1.000, Gini 1.000)", "and 40 more", "Random"]
+    assert covered_by_legend(display.ax_) == 0
+
+
 def named_charts(text):
     y = np.where(Y == "bad", text, "good")
     yield draw(ek.KSDisplay, y, name=text, pos_label=text)
