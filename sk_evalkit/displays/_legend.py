@@ -26,7 +26,7 @@ PLACES = [
 FORMS = [(1, False), (1, True), (0.85, False), (0.85, True)]
 
 # More entries than this cannot be told apart, and would leave no room for the chart.
-MAX_ENTRIES = 30
+MAX_ENTRIES = 28
 
 # matplotlib leaves out a label that starts with an underscore. This invisible space shields it.
 SHIELD = "\N{ZERO WIDTH SPACE}"

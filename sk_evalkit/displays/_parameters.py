@@ -117,15 +117,6 @@ PARAMETERS = {
 }
 
 
-def check(
-    method: Callable[..., Any], arguments: Mapping[str, Any], known: Mapping[str, Parameter]
-) -> None:
-    """Refuse a value that its parameter does not take."""
-    for name, parameter in inspect.signature(method).parameters.items():
-        if name in known and arguments[name] is not parameter.default:
-            known[name].check(name, arguments[name])
-
-
 def checked(method: Callable[..., Any], known: Mapping[str, Parameter]) -> Callable[..., Any]:
     """Make a method refuse the values that its parameters do not take."""
     parameters = inspect.signature(method).parameters

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, Self
-
-import numpy as np
 
 from sk_evalkit._predictions import BY_CLASS, Output, Predictions
 from sk_evalkit._typing import Estimator, Label, PositiveScores
@@ -28,12 +26,6 @@ SCORES: dict[ResponseMethod, tuple[Output, ...]] = {
 def model_name(estimator: Estimator, name: Any = None) -> Any:
     """Return the model's given name, or else that of the estimator that does its work."""
     return type(final_estimator(estimator)).__name__ if name is None else name
-
-
-def default_name(arguments: Mapping[str, Any]) -> Any:
-    """Return the model's given name, or else that of the estimator that does its work."""
-    model = arguments.get("estimator")
-    return arguments["name"] if model is None else model_name(model, arguments["name"])
 
 
 @dataclass(frozen=True)
@@ -106,9 +98,5 @@ class Source:
         return self.model if name is None else name
 
     def pooled(self) -> Predictions:
-        """Join the folds. A row that several of them test counts once in all."""
-        pool = Predictions.concat(self.parts)
-        if self.has_folds and (tests := np.bincount(pool.rows)).max() > 1:
-            weights = 1.0 if pool.weights is None else pool.weights
-            return replace(pool, weights=weights / tests[pool.rows])
-        return pool
+        """Join the folds, in which each row then counts once."""
+        return Predictions.pool(self.parts)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from inspect import signature
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVarTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from sk_evalkit._validation.labels import in_order
 from sk_evalkit._validation.options import Parameter
 from sk_evalkit.displays._curve import Curve, mean_of
 from sk_evalkit.displays._legend import entry, place_legend
-from sk_evalkit.displays._parameters import PARAMETERS, check, checked, document
+from sk_evalkit.displays._parameters import PARAMETERS, checked, document
 from sk_evalkit.displays._sources import Source
 from sk_evalkit.displays._style import (
     Axes,
@@ -32,7 +31,6 @@ from sk_evalkit.displays._style import (
 )
 from sk_evalkit.displays._text import capital, class_name, plain, titled
 
-Arguments: TypeAlias = Mapping[str, Any]
 Names: TypeAlias = str | Sequence[str] | None
 Styles: TypeAlias = Style | Sequence[Style] | None
 Curves: TypeAlias = Floats | list[Floats]
@@ -41,12 +39,6 @@ Numbers: TypeAlias = float | list[float] | None
 Options = TypeVarTuple("Options")
 
 FAINT: Style = {"alpha": 0.3, "linewidth": 0.9, "zorder": 1.9}
-
-
-def call(function: Callable[..., Any], arguments: Arguments, *first: Any) -> Any:
-    """Call a function with those of the arguments that it takes."""
-    taken = signature(function).parameters.keys() & arguments.keys()
-    return function(*first, **{name: arguments[name] for name in taken})
 
 
 class Display:
@@ -65,17 +57,6 @@ class Display:
                 function = checked(getattr(member, "__func__", member), cls._parameters)
                 document(function, cls._parameters)
                 setattr(cls, name, function if name == "plot" else classmethod(function))
-
-    @classmethod
-    def _check(cls, method: Callable[..., Any], arguments: Arguments) -> None:
-        check(method, arguments, cls._parameters)
-
-    @classmethod
-    def _show(cls, arguments: Arguments, **values: Any) -> Self:
-        """Store the values, with the arguments that are attributes too, and draw."""
-        display: Any = call(cls, {**arguments, **values})
-        shown: Self = call(display.plot, arguments)
-        return shown
 
     def _open(self, ax: Axes | None, despine: bool = False, **figure: Any) -> Axes:
         """Set `ax_` and `figure_`."""

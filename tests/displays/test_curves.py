@@ -186,6 +186,43 @@ def test_where_no_cut_makes_money_nobody_is_selected(x_axis):
     assert np.isfinite(display.ax_.get_xlim()).all()
 
 
+def test_the_bars_of_folds_are_their_mean():
+    display = ek.LiftDisplay.from_cv_results(FOLDS, X, Y, n_bins=4, **BAD)
+    tables = [
+        ek.gains_table(Y[rows], model.predict_proba(X[rows])[:, 0], 4, **BAD)["bin_lift"]
+        for model, rows in zip(FOLDS["estimator"], FOLDS["indices"]["test"], strict=True)
+    ]
+    assert_allclose([bar.get_height() for bar in display.ax_.patches], np.mean(tables, axis=0))
+
+
+def test_the_best_threshold_by_a_loss_is_its_lowest():
+    display = draw(ek.ThresholdDisplay, metrics="accuracy", threshold="zero_one_loss")
+    assert display.marked_threshold == ek.best_threshold("accuracy", Y, SCORES, **BAD).threshold
+
+
+def test_a_mark_lies_at_its_rates():
+    selected, is_bad = SCORES >= 0.35, Y == "bad"
+    recall, fpr, precision = (
+        selected[is_bad].mean(),
+        selected[~is_bad].mean(),
+        is_bad[selected].mean(),
+    )
+    expected = {
+        ek.RocDisplay: (fpr, recall),
+        ek.PrecisionRecallDisplay: (recall, precision),
+        ek.GainDisplay: (0.2, ek.gain_score(Y, SCORES, fraction=0.2, **BAD)),
+        ek.LiftDisplay: (0.1, ek.lift_score(Y, SCORES, fraction=0.1, **BAD)),
+    }
+    for kind, place in expected.items():
+        (mark,) = (line for line in draw(kind).ax_.lines if line.get_marker() == "o")
+        assert_allclose(mark.get_xydata(), [place])
+
+
+def test_the_perfect_lorenz_curve_orders_the_amounts_themselves():
+    perfect = ek.LorenzDisplay.from_predictions([3, 1, 0, 4], [1, 2, 3, 4]).perfect_level_
+    assert_allclose(np.interp([0.25, 0.5, 0.75], *perfect.get_data()), [0, 1 / 8, 4 / 8])
+
+
 def test_lorenz_curves():
     values = ek.LorenzDisplay.from_values([3, 1, 0, 4])
     assert_allclose(values.line_.get_ydata(), [0, 0, 1 / 8, 4 / 8, 1])

@@ -63,9 +63,9 @@ def test_many_classes_stay_apart_and_uncovered():
 
 
 def test_a_legend_of_too_many_classes_says_how_many_it_leaves_out():
-    y = np.arange(140) % 70
-    display = ek.RocDisplay.from_predictions(y, np.eye(70)[y])
-    assert legend_of(display)[29:] == ["Class 29 (AUC 1.000, Gini 1.000)", "and 40 more", "Random"]
+    y = np.arange(80) % 40
+    display = ek.RocDisplay.from_predictions(y, np.eye(40)[y])
+    assert legend_of(display)[27:] == ["Class 27 (AUC 1.000, Gini 1.000)", "and 12 more", "Random"]
     assert covered_by_legend(display.ax_) == 0
 
 

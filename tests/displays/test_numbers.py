@@ -135,9 +135,24 @@ def score(s, **w):
     return display, [f"{np.mean(folds):.3f} ± {np.std(folds):.3f}", "Log loss (lower"]
 
 
+def calibration(s, **w):
+    p, options = s.clip(0.02, 0.9), {"weight_kind": "counts", **BAD, **w}
+    result = ek.calibration(Y, p, **options)
+    return ek.CalibrationDisplay.from_predictions(Y, p, **options), [
+        f"O/E {result.observed_to_expected:.2f}",
+        f"slope {result.slope:.2f}",
+    ]
+
+
+def segment(s, **w):
+    options = {"by": X[:, 1] > 0, "metric": "gini", "weight_kind": "counts", **BAD, **w}
+    display = ek.SegmentDisplay.from_predictions(Y, s, **options)
+    return display, [f"{ek.gini_score(Y, s, **BAD, **w):.3f}"]
+
+
 CHARTS = [
     gain, lift, roc, ks, threshold, profit, confusion, residual, lorenz, inequality, silhouette,
-    elbow, score, precision_recall,
+    elbow, score, precision_recall, calibration, segment,
 ]  # fmt: skip
 
 

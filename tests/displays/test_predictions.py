@@ -39,6 +39,19 @@ def test_binary_cells_are_named_after_the_positive_class():
     assert cells_of(flipped) == [["TN 100.0%", "FP 0.0%"], ["FN 25.0%", "TP 75.0%"]]
 
 
+def test_cells_are_shaded_by_their_share_of_the_true_class():
+    y, p = np.repeat([[0, 0, 1, 1], [0, 1, 0, 1]], [90, 10, 1, 9], axis=1)
+    colors = Confusion.from_predictions(y, p).im_.get_array().reshape(2, 2, 3)
+    assert_allclose([colors[0, 0], colors[0, 1]], [colors[1, 1], colors[1, 0]])
+
+
+def test_the_area_of_a_point_is_its_weight():
+    areas = Residual.from_predictions(
+        [1, 2, 3], [1, 3, 2], sample_weight=[1, 2, 4]
+    ).scatter_.get_sizes()
+    assert_allclose(areas / areas[0], [1, 2, 4])
+
+
 def test_no_positive_class_is_guessed():
     written = text_of(Confusion.from_estimator(CLASSIFIER, X, Y))
     assert "TP" not in written
