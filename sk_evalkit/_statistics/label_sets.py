@@ -23,12 +23,12 @@ def _hits(true: Any, predicted: Any) -> Any:
     return true * predicted
 
 
-def _false_alarms(true: Any, predicted: Any) -> Any:
-    return predicted > true
+def _true(true: Any, predicted: Any) -> Any:
+    return true
 
 
-def _misses(true: Any, predicted: Any) -> Any:
-    return true > predicted
+def _predicted(true: Any, predicted: Any) -> Any:
+    return predicted
 
 
 def _right_and_wrong(true: Any, predicted: Any) -> Floats:
@@ -36,7 +36,17 @@ def _right_and_wrong(true: Any, predicted: Any) -> Floats:
     return np.column_stack([~is_wrong, is_wrong]).astype(np.float64)
 
 
-_OUTCOMES = (_hits, _false_alarms, _misses)
+_MARGINS = (_hits, _true, _predicted)
+
+
+def _counts(hits: Batched, true: Batched, predicted: Batched, total: Batched) -> Counts:
+    # Rounding must not leave a count that should be zero a little off it.
+    differences = (predicted - hits, predicted), (true - hits, true)
+    fp, fn, tn = (
+        np.where(count > 1e-13 * size, count, 0.0)
+        for count, size in (*differences, (total - true - predicted + hits, total))
+    )
+    return Counts(hits, fp, fn, tn)
 
 
 class LabelSets(RowSums):
@@ -50,6 +60,12 @@ class LabelSets(RowSums):
             true, predicted = csr_array(true), csr_array(predicted)
         super().__init__(weights, y_true=true, y_pred=predicted)
         self.classes = list(range(true.shape[1]))
+        if issparse(true):  # slicing would copy it, and its terms are no larger than it is
+            self._blocks = [slice(None)]
+
+    def rows(self, rows: slice) -> list[Array]:
+        """Return some rows of both matrices."""
+        return list(self.columns.values()) if rows == slice(None) else super().rows(rows)
 
     @classmethod
     def read(
@@ -86,9 +102,8 @@ class LabelSets(RowSums):
     def per_class(self, labels: Any = None) -> Counts:
         """Return the counts of the listed labels, or of all."""
         columns = self._columns(labels)
-        tp, fp, fn = (count[columns] for count in self.sums(*_OUTCOMES))
-        tn = self.weight - tp - fp - fn
-        return Counts(tp, fp, fn, np.where(tn > 1e-13 * self.weight, tn, 0.0))
+        hits, true, predicted = (count[columns] for count in self.sums(*_MARGINS))
+        return _counts(hits, true, predicted, self.weight)
 
     def right_and_wrong(self) -> tuple[Batched, Batched]:
         """Weigh the rows whose labels are all right, and the others."""
@@ -109,8 +124,8 @@ class LabelSets(RowSums):
         def rate(true: Any, predicted: Any) -> Floats:
             if labels is not None:
                 true, predicted = true[:, columns], predicted[:, columns]
-            tp, fp, fn = (outcome(true, predicted).sum(axis=1) for outcome in _OUTCOMES)
-            rates = ratio(Counts(tp, fp, fn, true.shape[1] - tp - fp - fn))
+            hits, *sizes = (term(true, predicted).sum(axis=1) for term in _MARGINS)
+            rates = ratio(_counts(hits, sizes[0], sizes[1], true.shape[1]))
             undefined = np.isnan(rates)
             return np.column_stack([np.where(undefined, 0.0, rates), ~undefined, undefined])
 
@@ -129,8 +144,8 @@ class LabelSets(RowSums):
 
     def _add_up(self, term: Term, columns: list[Array], weights: Floats | None) -> Any:
         values = term(*columns)
-        if weights is not None and issparse(values):
-            return weights @ values
+        if issparse(values):
+            return (np.ones(values.shape[0]) if weights is None else weights) @ values
         if weights is None and values.dtype == bool:
             # The narrowest integers that can count a block's rows add up fastest.
             return values.sum(axis=0, dtype=np.min_scalar_type(values.shape[0]))

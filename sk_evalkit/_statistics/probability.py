@@ -133,10 +133,6 @@ class Calibration(Additive):
         excess = one_hot(self.bins, len(self.totals) - 1, self.excess)
         return hstack([excess, self.weights[:, None]], format="csr")
 
-    def without_signal(self, totals: Batched) -> Floats:
-        """Return the totals of perfectly calibrated probabilities."""
-        return np.append(0 * totals[:-1], totals[-1])
-
     def with_totals(self, totals: Batched) -> Self:
         """Return the same bins with other totals."""
         other = self.without_rows()

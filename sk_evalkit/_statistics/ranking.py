@@ -154,12 +154,6 @@ class Ranking(RankedRows, Additive):
         """Merge the rows that no ranking metric can tell apart."""
         return one_hot(self.cells(), 3 * len(self.steps.tp), self.weights)
 
-    def without_signal(self, totals: Floats) -> Floats:
-        """Return the totals of scores that tell nothing: each step holds both classes evenly."""
-        cells = totals.reshape(3, -1)
-        shares = np.array([0, self.negatives, self.positives]) / totals.sum()
-        return np.outer(shares, cells.sum(axis=0)).ravel()
-
     def with_totals(self, totals: Batched) -> Self:
         """Return the same steps with other weights in their cells."""
         above, tied, positives = np.split(totals, 3)

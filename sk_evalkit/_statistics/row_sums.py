@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class RowSums(Additive):
         self.columns = columns
         self.weights = weights
         self.n_rows: int = next(iter(columns.values())).shape[0]
-        self.weight: Batched = np.asarray(self.n_rows if weights is None else weights.sum())[()]
+        self.weight = cast(Batched, self.n_rows if weights is None else weights.sum())
         width = max(one.size for one in columns.values()) // self.n_rows
         self._blocks = blocks(self.n_rows, max(width, 1))
         self._terms: dict[Hashable, Term] = {}
@@ -40,7 +40,7 @@ class RowSums(Additive):
     @property
     def has_rows(self) -> bool:
         """False for a resample."""
-        return "columns" in vars(self)
+        return hasattr(self, "columns")
 
     def rows(self, rows: slice) -> list[Array]:
         """Return some rows of each column, as the terms take them."""
@@ -65,23 +65,27 @@ class RowSums(Additive):
 
     def sums(self, *terms: Term) -> list[Batched]:
         """Sum several terms in one pass over the rows."""
-        keys = list(map(by_value, terms))
+        keys = [by_value(term) for term in terms]
         new = {key: term for key, term in zip(keys, terms, strict=True) if key not in self._sums}
         if new:
-            self._require_rows()
-            totals: dict[Hashable, Any] = dict.fromkeys(new, 0.0)
-            for rows in self._blocks:
-                columns = self.rows(rows)
-                weights = None if self.weights is None else self.weights[rows]
-                for key, term in new.items():
-                    totals[key] += self._add_up(term, columns, weights)
-            for key, total in totals.items():
-                total = np.array(total, ndmin=1)
-                # A bad row spoils the total, so clean data needs no pass of its own.
-                if not all(map(math.isfinite, total.tolist())):
-                    raise_not_finite(**self.columns)
-                self._sums[key], self._terms[key] = total, new[key]
+            self._sums.update(zip(new, self._sum_over_blocks(list(new.values())), strict=True))
+            self._terms.update(new)
         return [self._sums[key] for key in keys]
+
+    def _sum_over_blocks(self, terms: list[Term]) -> list[Batched]:
+        self._require_rows()
+        totals: list[Any] = [0.0] * len(terms)
+        for rows in self._blocks:
+            columns = self.rows(rows)
+            weights = None if self.weights is None else self.weights[rows]
+            for place, term in enumerate(terms):
+                totals[place] += self._add_up(term, columns, weights)
+        totals = [np.array(total, ndmin=1) for total in totals]
+        for total in totals:
+            # A bad row spoils the total, so clean data needs no pass of its own.
+            if not all(map(math.isfinite, total.tolist())):
+                raise_not_finite(**self.columns)
+        return totals
 
     def _add_up(self, term: Term, columns: list[Array], weights: Floats | None) -> Any:
         if weights is not None:

@@ -14,7 +14,7 @@ def ordered_categories(values: Any, name: str) -> tuple[list[Any], Array] | None
 
     That is an ordered pandas categorical, a polars Enum or an ordered Arrow dictionary.
     """
-    if isinstance(values, np.ndarray | list):
+    if isinstance(values, (np.ndarray, list)):
         return None
     column = _only_column(values)
     dtype = getattr(column, "dtype", None)

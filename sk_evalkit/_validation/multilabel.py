@@ -50,6 +50,8 @@ class Indicators:
 
 def as_targets(values: Any, name: str) -> Labels | Indicators:
     """Read one column of labels, or a dense or sparse matrix of 0 and 1 with a column per label."""
+    if isinstance(values, np.ndarray) and values.ndim == 1:
+        return as_classes(values, name)
     if isinstance(values, Labels | Indicators):
         return values
     if issparse(values):

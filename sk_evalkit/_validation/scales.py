@@ -74,6 +74,9 @@ class Scale:
         return bisect_left(self.levels, cut_off)
 
 
+_PLAIN = Scale()
+
+
 @dataclass(frozen=True, eq=False)
 class Scores:
     """A column or matrix of scores, as floats that are higher for the positive class."""
@@ -113,6 +116,8 @@ def _read(values: Any, name: str) -> Scores:
             scale = Scale(levels=np.fromiter(grades, object), is_graded=True)
             return Scores(codes.astype(np.float64), scale)
     array = as_array(values, name)
+    if array.dtype == np.float64:
+        return Scores(array, _PLAIN)
     numbers = as_numbers(array, name)
     floats = numbers.astype(np.float64, copy=False)
     if _has_huge_integers(array, floats):

@@ -16,6 +16,7 @@ from sk_evalkit._undefined import Undefined, require
 from sk_evalkit._validation.options import Parameter, choice, flag, is_number
 from sk_evalkit.metrics._families import LABELS, MULTILABEL
 
+_ONE_CLASS = "y_true has only one class"
 _NORMALIZE = flag("Return the share of right predictions. If False, return their weight.")
 
 AGREEMENT = LABELS.adapted(
@@ -87,7 +88,7 @@ def _balanced_accuracy(confusion: Confusion, adjusted: bool) -> Batched:
     recalls, n_classes = _recalls(confusion, absent=0)
     if not adjusted:
         return recalls.sum(axis=0) / n_classes
-    require(n_classes > 1, "y_true has only one class", "data", stand_in=0)
+    require(n_classes > 1, _ONE_CLASS, "data", stand_in=0)
     return cast(
         Batched, np.where(n_classes > 1, (recalls.sum(axis=0) - 1) / (n_classes - 1), np.nan)
     )
@@ -130,7 +131,7 @@ def balanced_accuracy_score(
 
 def _g_mean(confusion: Confusion) -> Batched:
     recalls, n_classes = _recalls(confusion, absent=1)
-    require(n_classes > 1, "y_true has only one class", "data")
+    require(n_classes > 1, _ONE_CLASS, "data")
     # Roots first: the product of many recalls would underflow.
     return cast(Batched, np.where(n_classes > 1, (recalls ** (1 / n_classes)).prod(axis=0), np.nan))
 
@@ -173,11 +174,10 @@ def _covariance(confusion: Confusion) -> Batched:
     return cast(Batched, dot(tp, tn) - dot(fp, fn))
 
 
-def _require_two_classes(confusion: Confusion, value: Batched) -> None:
-    """Blame the data for the `value` that any model gets where y_true has one class."""
+def _has_two_classes(confusion: Confusion) -> bool:
     tp, _, fn, _ = confusion.counts
-    if not np.count_nonzero((tp + fn > 0).sum(axis=0) > 1):
-        raise Undefined("y_true has only one class", "data", value)
+    support = tp + fn
+    return bool(np.count_nonzero(support) > np.count_nonzero(support.any(axis=0)))
 
 
 def _matthews(confusion: Confusion) -> Batched:
@@ -185,7 +185,8 @@ def _matthews(confusion: Confusion) -> Batched:
     true, predicted = dot(tp + fn, tn + fp), dot(tp + fp, tn + fn)
     scale = true * np.sqrt(predicted / true)
     value = np.where(scale > 0, _covariance(confusion) / scale, 0.0).clip(-1, 1)
-    _require_two_classes(confusion, value)
+    if not _has_two_classes(confusion):
+        raise Undefined(_ONE_CLASS, "data", value)
     return cast(Batched, value)
 
 
@@ -240,7 +241,8 @@ def _kappa(
         kappa = 1 - observed * confusion.totals.sum(axis=0) / expected
     if not np.count_nonzero(expected):
         raise Undefined("both inputs hold one and the same class", "data", replace_undefined_by)
-    _require_two_classes(confusion, np.where(expected, 0.0, replace_undefined_by))
+    if not _has_two_classes(confusion):
+        raise Undefined(_ONE_CLASS, "data", np.where(expected, 0.0, replace_undefined_by))
     return cast(Batched, kappa)
 
 

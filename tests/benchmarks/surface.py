@@ -46,7 +46,7 @@ def plain_gini_coefficient(values):
 def peers_of(metric, first, second, n):
     """Return the peers, and whether they compute the same number."""
     name, function = metric.name, metric.function.__name__
-    peers, options = {}, {"beta": 2} if name == "fbeta" else {}
+    peers, options = {}, needed_options(name)
     if hasattr(sk, function) and (n <= 10_000 or metric.statistic.response == "values"):
         peers["scikit-learn"] = partial(getattr(sk, function), first, second, **options)
     if name in ("roc_auc", "average_precision"):

@@ -8,6 +8,7 @@ import polars as pl
 import polars_ds as pds
 import rapidstats.metrics as rapid
 import scors
+from scipy.sparse import csr_array
 from sklearn import metrics as sk
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
@@ -145,6 +146,30 @@ def count_and_mean_cases():
         yield case(f"{name}, 1M rows", partial(getattr(ek, function), *values), peers, 2)
 
 
+def multilabel_cases(shape=(200_000, 100)):
+    rng = np.random.default_rng(0)
+    y = (rng.random(shape) < 0.1).astype(np.int64)
+    score = 1 / (1 + np.exp(1 - y - rng.normal(size=shape)))
+    predicted, flags = (score > 0.5).astype(np.int64), y.astype(bool)
+    yield Case(
+        "Multilabel macro AUC, 200,000 x 100",
+        partial(ek.roc_auc_score, y, score),
+        {"scors, by column": lambda: np.mean(list(map(scors.roc_auc, flags.T, score.T)))},
+        2,
+        rtol=1e-6,
+        memory_limit=limit(y, score),
+    )
+    for kind, convert, target in [("dense", np.asarray, 10), ("sparse", csr_array, 1)]:
+        data = convert(y), convert(predicted)
+        yield Case(
+            f"Multilabel macro F1, {kind}, 200,000 x 100",
+            partial(ek.f1_score, *data, average="macro"),
+            {"scikit-learn": partial(sk.f1_score, *data, average="macro")},
+            target,
+            memory_limit=limit(y, predicted),
+        )
+
+
 def small_cases():
     y, score, predicted, _ = classification(1000)
     for names, data, target in [
@@ -173,5 +198,5 @@ def scorer_cases():
 
 
 def cases():
-    for group in (ranking_cases, count_and_mean_cases, small_cases, scorer_cases):
+    for group in (ranking_cases, count_and_mean_cases, multilabel_cases, small_cases, scorer_cases):
         yield from group()
