@@ -3,7 +3,8 @@
 One search per data set runs every scorer of the task's ready set over sound, overfitted and useless
 candidates. Each winner is then judged by scikit-learn alone: on held-out rows by AUC or R², or
 against known labels by the adjusted Rand index. Its skill is printed beside that of the obvious
-choice, and marked if it is less than half of that.
+choice, and marked if it is less than half of that. A marked classifier or regressor is also held
+against the obvious choice by the scorer that chose it, on the held-out rows.
 """
 
 import sys
@@ -94,7 +95,7 @@ def skill(task, model, X, y):
 
 
 def hunt(task, X, y):
-    """Return each scorer's winner, the obvious choice, and every candidate's skill."""
+    """Return each scorer's winner, the obvious choice, every candidate's skill, and own scores."""
     named = candidates(task)
     pipeline = Pipeline([("scale", StandardScaler()), ("reduce", "passthrough"), ("model", None)])
     pipeline.set_params(**next(iter(named.values())))
@@ -119,7 +120,11 @@ def hunt(task, X, y):
     grid = [{step: [one] for step, one in steps.items()} for steps in named.values()]
     search = GridSearchCV(pipeline, grid, scoring=scoring, cv=cv, refit=False, error_score="raise")
     results = search.fit(X, y).cv_results_
-    return {key: list(named)[ek.refit_best(key)(results)] for key in scoring}, obvious, skills
+    winners = {key: list(named)[ek.refit_best(key)(results)] for key in scoring}
+    own = {}
+    for key, winner in winners.items() if y is not None else ():
+        own[key] = [scoring[key](models[name], X_test, y_test) for name in (winner, obvious)]
+    return winners, obvious, skills, own
 
 
 def main(tasks):
@@ -130,12 +135,14 @@ def main(tasks):
         for package, name, target, dropped in DATA[task]:
             table = data(package, name).drop(columns=["rownames", *dropped]).dropna()
             X = pd.get_dummies(table.drop(columns=target), drop_first=True).to_numpy(np.float64)
-            winners, obvious, skills = hunt(task, X, table[target])
+            winners, obvious, skills, own = hunt(task, X, table[target])
             for winner in dict.fromkeys(winners.values()):
-                scorers = ", ".join(key for key in winners if winners[key] == winner)
+                keys = [key for key in winners if winners[key] == winner]
                 mark = " (!)" if skills[winner] < skills[obvious] / 2 else ""
+                for key in sorted(own.keys() & keys) if mark else ():
+                    mark += " {}: {:.3f} against {:.3f}".format(key, *own[key])
                 print(
-                    f"| {name} | {scorers} | {winner} | {skills[winner]:z.2f}{mark} "
+                    f"| {name} | {', '.join(keys)} | {winner} | {skills[winner]:z.2f}{mark} "
                     f"| {obvious} | {skills[obvious]:.2f} |",
                     flush=True,
                 )
