@@ -45,7 +45,7 @@ class Additive(Statistic):
     lasting: ClassVar[tuple[str, ...]] = ()
     """The attributes that hold for every resample. It gets no others, and so no stale rows."""
 
-    is_exact: ClassVar[bool] = True
+    is_exact: bool = True
     """If False, other totals are right only to first order: for a resample, not for a segment."""
 
     def without_rows(self) -> Self:

@@ -94,6 +94,8 @@ class Calibration(Additive):
     bins: Ints
     excess: Floats
     weights: Floats
+    is_exact: bool = True
+    """False for bins of equal weight, whose edges would move with the rows."""
 
     @classmethod
     def read(
@@ -126,7 +128,7 @@ class Calibration(Additive):
         weights = np.broadcast_to(1.0, len(bins)) if data.weights is None else data.weights
         excess *= weights
         totals = np.append(np.bincount(bins, excess, minlength=n_bins), weights.sum())
-        return cls(totals, bins, excess, weights)
+        return cls(totals, bins, excess, weights, is_exact=strategy == "uniform")
 
     def contributions(self) -> Any:
         """Give each row's excess in its bin, and its weight."""

@@ -64,8 +64,11 @@ def _check_domain(residuals: Residuals, power: float, strict: bool) -> None:
             + ("above 0. Powers below 2 allow zeros." if power >= 2 else "of 0 or more.")
         )
     if lowest_predicted <= 0:
-        cause = f"y_pred contains {lowest_predicted:g}, and a deviance needs predictions above 0"
-        raise ValueError(f"{cause}.") if strict else Undefined(cause, "model")
+        if not strict:
+            raise Undefined("some predictions are not above 0", "model")
+        raise ValueError(
+            f"y_pred contains {lowest_predicted:g}, but a deviance needs predictions above 0."
+        )
 
 
 def _deviance(residuals: Residuals, power: float, strict: bool = True) -> Batched:

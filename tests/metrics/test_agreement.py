@@ -230,6 +230,17 @@ def test_calibration_bins_of_equal_weight(weights):
     same(ek.expected_calibration_error(y, proba, **options), abs(gaps).sum() / times.sum())
 
 
+def test_each_segment_has_its_own_bins_of_equal_weight():
+    rng = np.random.default_rng(0)
+    by = np.arange(80) % 2
+    y, proba = rng.integers(2, size=80), (rng.random(80) + by) / 2
+    own = [
+        ek.expected_calibration_error(y[by == one], proba[by == one], strategy="quantile")
+        for one in (0, 1)
+    ]
+    same(ek.metric_table("ece", y, proba, by=by, strategy="quantile")["ece"], own)
+
+
 def test_calibration_error_of_the_top_class():
     proba = [[0.6, 0.3, 0.1], [0.2, 0.6, 0.2], [0.4, 0.2, 0.4]]
     same(ek.expected_calibration_error([0, 2, 2], proba, labels=[0, 1, 2]), (0.2 + 0.1) / 3)

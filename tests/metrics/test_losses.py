@@ -54,7 +54,7 @@ def test_the_domain_of_a_deviance(y_true, y_pred, power, message):
 def test_a_candidate_outside_the_domain_loses(name):
     model = DummyRegressor(strategy="constant", constant=-1).fit([[0]], [1])
     scorer = ek.get_scorer(name, **needed_options(name.removeprefix("neg_")))
-    with pytest.warns(UndefinedMetricWarning, match="y_pred contains -1"):
+    with pytest.warns(UndefinedMetricWarning, match="not above 0"):
         assert scorer(model, [[0], [0]], [1, 2]) == -np.inf
 
 
