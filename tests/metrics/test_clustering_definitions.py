@@ -13,7 +13,15 @@ from scipy.spatial.distance import cdist, pdist
 
 import sk_evalkit as ek
 from sk_evalkit._statistics import threads
-from sk_evalkit._statistics.clusters import layout, means, pruning, rivals, separation, spanning
+from sk_evalkit._statistics.clusters import (
+    layout,
+    means,
+    neighbours,
+    pruning,
+    rivals,
+    separation,
+    spanning,
+)
 from sk_evalkit._statistics.partition import Partition
 
 SEPARATIONS = ["single", "complete", "average", "centroid"]
@@ -154,6 +162,7 @@ def tiles_of(size, threaded=False):
         patch.object(layout, "TILE", size),
         patch.object(pruning, "TILE", size),
         patch.object(separation, "TILE", size),
+        patch.object(neighbours, "TILE", size // 8),
         patch.object(rivals, "TILE", size),
         patch.object(spanning, "TILE", size),
         patch.object(threads, "THREADED_SIZE", 0),
@@ -312,3 +321,24 @@ def test_the_bounds_keep_the_nearest_cluster_even_among_overlapping_ones(shape):
     mean[np.arange(900), partition.layout.codes] = np.inf
     assert flags[mean.argmin(axis=1), np.arange(900)].all()
     assert flags.mean() < 0.7
+
+
+@pytest.mark.parametrize("threaded", [False, True])
+@pytest.mark.parametrize("shape", ["heap", "twins", "tiny", "uneven", "lattice"])
+def test_the_nearest_pair_among_neighbours(shape, threaded):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        labels, X = rng.integers(0, 6, 400), rng.normal(size=(400, 3))
+        if shape in ("twins", "lattice"):  # Each row's nearest is of its own cluster.
+            source = np.arange(400) % (200 if shape == "twins" else 40)
+            labels, X = labels[source], X[source] + (X / 1e3 if shape == "twins" else 0)
+        elif shape != "heap":
+            labels = rng.integers(0, 60, 400)
+            labels[: 200 if shape == "uneven" else 0] %= 2
+            X = X / 50 + rng.normal(size=(60, 3))[labels]
+            X[labels == 1] += X[labels == 0].mean(axis=0) - X[labels == 1].mean(axis=0) + 0.08
+        D, same = cdist(X, X), np.equal.outer(labels, labels)
+        searched = patch.object(neighbours, "_search", wraps=neighbours._search)
+        with tiles_of(32, threaded), searched as used:
+            assert_close(ek.dunn_score(X, labels), D[~same].min() / D[same].max())
+        assert used.called

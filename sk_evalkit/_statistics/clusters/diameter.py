@@ -32,6 +32,8 @@ def longest_within(space: Space, layout: Layout, balls: Balls | None) -> float:
 
     def strips() -> Iterator[Strip]:
         for group in layout.groups:
+            if balls and record.raw and 2 * balls.radii[group.clusters].max() <= to_beat():
+                continue
             if balls is None or len(group.tiles) == 1:
                 for index, tile in enumerate(group.tiles):
                     yield Strip(tile, group.tiles[index:], mixed=len(group.clusters) > 1)

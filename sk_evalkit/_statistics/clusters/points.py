@@ -18,6 +18,9 @@ Points: TypeAlias = Any
 # Smaller results are computed again from x - y.
 CANCELLATION = 1e-7
 
+# With up to this many features, a k-d tree finds neighbours faster than tiles of distances do.
+NARROW = 10
+
 
 def as_points(X: Any) -> Points:
     """Convert to a matrix of float64 numbers. One dimension is one feature."""

@@ -7,8 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from sk_evalkit._statistics.clusters.distances import Space
+from sk_evalkit._statistics.clusters.distances import Euclidean, Space
 from sk_evalkit._statistics.clusters.layout import TILE, Layout, cut
+from sk_evalkit._statistics.clusters.neighbours import rows_in_doubt
+from sk_evalkit._statistics.clusters.points import take
 from sk_evalkit._statistics.clusters.pruning import ClusterPairs, near_rows
 from sk_evalkit._statistics.clusters.search import Balls, Record, Strip
 from sk_evalkit._typing import Floats, Ints
@@ -17,6 +19,15 @@ from sk_evalkit._typing import Floats, Ints
 def shortest_between(space: Space, layout: Layout, balls: Balls | None) -> float:
     """Find the shortest distance between two rows of different clusters."""
     record = Record(space, layout, longest=False)
+    if balls and len(rows := rows_in_doubt(balls, record)) < len(layout):
+        _, codes, sizes = np.unique(layout.codes[rows], return_inverse=True, return_counts=True)
+        if len(sizes) < 2:
+            return record.search([])
+        space = Euclidean(
+            take(balls.space.points, rows), balls.space.square_times, balls.space.blur
+        )
+        layout = Layout(codes, None, sizes, sizes.astype(float))
+        balls, record.space, record.layout = Balls(space, layout), space, layout
 
     def strips() -> Iterator[Strip]:
         for left, right in ClusterPairs(layout, balls, lambda: record.raw, single=True):

@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 
 from sk_evalkit._statistics.clusters.distances import Euclidean, Space
 from sk_evalkit._statistics.clusters.layout import TILE, cut
-from sk_evalkit._statistics.clusters.points import halve, squared_norms, take
+from sk_evalkit._statistics.clusters.points import NARROW, halve, squared_norms, take
 from sk_evalkit._typing import Floats, Ints
 
 # A link is one integer: the bits of its length, which order as the length does, with the number
@@ -28,9 +28,6 @@ NO_LINK = int(np.array(FAR).view(np.int64))
 
 # Bounds are loosened by this share, so that rounding cannot rule out a tie.
 MARGIN = 1e-6
-
-# With up to this many features, a k-d tree finds neighbours faster than tiles do.
-NARROW = 10
 
 
 class Edges(NamedTuple):
