@@ -49,6 +49,30 @@ def save(name):
     small.save(FOLDER / f"{name}.png", optimize=True)
 
 
+def scored_table_charts(X, y, risk):
+    points = np.round(600 + 29 * np.log((1 - risk) / risk))
+    grade = pd.cut(risk, [0, 0.03, 0.07, 0.15, 0.3, 0.5, 0.7, 1], labels=list("ABCDEFG"))
+    left, right = panels(2)
+    ek.KSDisplay.from_predictions(y, points, positive_scores="low", ax=left, **BAD)
+    ek.ThresholdDisplay.from_predictions(y, grade, threshold="f1", ax=right, **BAD)
+    save("points_and_grades")
+
+    bins, curve, along = panels(3)
+    ek.CalibrationDisplay.from_predictions(y, risk, ax=bins, **BAD)
+    ek.CalibrationDisplay.from_predictions(y, risk, kind="isotonic", ax=curve, **BAD)
+    ek.CalibrationDisplay.from_predictions(y, risk, by=X["Age"], n_bins=6, ax=along, **BAD)
+    save("calibration")
+
+    home = pd.from_dummies(X.filter(like="Home_").astype(int), sep="_")["Home"]
+    home = home.replace("ignore", "other")  # too few rows to stand alone
+    age = pd.cut(X["Age"], [17, 25, 30, 35, 40, 50, 70])
+    left, right = panels(2)
+    options = {"random_state": 0, **BAD}
+    ek.SegmentDisplay.from_predictions(y, risk, by=home, metric="gini", ax=left, **options)
+    ek.SegmentDisplay.from_predictions(y, risk, by=age, metric="log_loss", ax=right, **options)
+    save("segments")
+
+
 def credit_charts():
     X, y = load("modeldata", "credit_data", "Status")
     X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.4, random_state=0)
@@ -80,8 +104,11 @@ def credit_charts():
     ek.LiftDisplay.from_estimator(logistic, *test, n_bins=10, ax=right, **band, **BAD)
     save("gain_and_lift")
 
-    left, right = panels(2)
+    left, middle, right = panels(3)
     ek.RocDisplay.from_cv_results(folds, X, y, threshold=0.3, ax=left, **BAD)
+    ek.PrecisionRecallDisplay.from_estimator(
+        logistic, *test, threshold=0.3, ax=middle, **band, **BAD
+    )
     ek.KSDisplay.from_estimator(logistic, *test, ax=right, **BAD)
     save("roc_and_ks")
 
@@ -96,6 +123,8 @@ def credit_charts():
     reader = GaussianNB().fit(pixels[:900], digits[:900])
     ek.ConfusionDisplay.from_estimator(reader, pixels[900:], digits[900:], ax=right)
     save("confusion")
+
+    scored_table_charts(X_test, y_test, logistic.predict_proba(X_test)[:, 0])
 
     line, grid, models = panels(3)
     options = {"scoring": ek.get_scorers(["gini", "neg_log_loss"]), "error_score": "raise"}

@@ -1,5 +1,6 @@
 """A number on a chart is the metric function's value."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
@@ -165,6 +166,13 @@ def test_the_numbers_on_a_chart_are_those_of_the_metrics(chart, scores, weights)
     written = text_of(display)
     for text in expected:
         assert text in written
+
+
+@pytest.mark.parametrize("chart", CHARTS)
+def test_the_colours_of_a_style_may_be_arrays(chart):
+    with plt.rc_context({"axes.prop_cycle": plt.cycler(color=plt.cm.viridis([0.1, 0.8]))}):
+        display, expected = chart(TIED, sample_weight=None)
+    assert expected[0] in text_of(display)
 
 
 def test_every_display_is_covered():
