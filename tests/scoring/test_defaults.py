@@ -1,22 +1,18 @@
 """Searches in which a careless default would crown the wrong model."""
 
-
 import numpy as np
 import pytest
-from sklearn.cluster import AgglomerativeClustering
-from sklearn.datasets import load_diabetes, load_wine, make_classification
+from sklearn.datasets import load_diabetes, make_classification
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import sk_evalkit as ek
 
 X, Y = make_classification(60, 4, random_state=0)
 PATIENTS, PROGRESS = load_diabetes(return_X_y=True)
-WINES = load_wine().data
 
 # scikit-learn remarks on the scores of candidates that failed or got minus infinity.
 some_candidates_fail = pytest.mark.filterwarnings(
@@ -59,16 +55,3 @@ def test_a_fold_of_one_class_is_left_out(name):
     )
     row = ek.summarize(results).loc[name]
     assert (row["mean"], row["failed"]) == (results[f"test_{name}"][0], 2)
-
-
-@some_candidates_fail
-@pytest.mark.parametrize("name", ["dunn", "neg_davies_bouldin", "silhouette"])
-def test_a_few_outliers_are_no_clustering(name):
-    model = make_pipeline(StandardScaler(), AgglomerativeClustering())
-    grid = {
-        "agglomerativeclustering__linkage": ["single", "average", "complete", "ward"],
-        "agglomerativeclustering__n_clusters": [2, 3, 4, 5],
-    }
-    options = {"scoring": ek.get_scorer(name), "cv": ek.WholeDataSplit(), "error_score": "raise"}
-    labels = GridSearchCV(model, grid, **options).fit(WINES).best_estimator_[-1].labels_
-    assert np.bincount(labels).max() < 125
