@@ -208,15 +208,19 @@ def _encode(column: Any, title: Any, name: str) -> Keys:
     if codes.min() < 0:
         codes = np.where(codes < 0, np.intp(len(values)), codes)
     places, codes = renumber(codes, len(values) + 1)
-    is_float = getattr(values, "dtype", np.dtype(object)).kind == "f"
-    if is_float and len(places) > min(MAX_FRACTIONS, max(FEW_KEYS, len(codes) / 4)):
-        numbers = np.asarray(values, dtype=float)
-        if len(fractions := numbers[numbers != np.rint(numbers)]):
-            raise ValueError(
-                f"{name} holds {len(places):,} distinct continuous values, such as "
-                f"{fractions[0]:.6g}. Bin them first, for example with pandas.qcut."
-            )
+    _refuse_continuous(values, len(codes), name)
     return Keys(codes, (Level(title, values, places),))
+
+
+def _refuse_continuous(distinct: Any, n_rows: int, name: str) -> None:
+    is_float = getattr(distinct.dtype, "kind", None) == "f"
+    if is_float and len(distinct) > min(MAX_FRACTIONS, max(FEW_KEYS, n_rows / 4)):
+        numbers = np.asarray(distinct, dtype=float)
+        if len(fractions := numbers[np.ceil(numbers) > numbers]):
+            raise ValueError(
+                f"{name} holds continuous values, such as {fractions[len(fractions) // 2]:.6g}. "
+                "Bin them first, for example with pandas.qcut."
+            )
 
 
 def _read(column: Any, name: str) -> tuple[Any, Array]:
@@ -227,6 +231,9 @@ def _read(column: Any, name: str) -> tuple[Any, Array]:
         if high - low < len(array) and high < 2**63:
             codes = array.astype(np.intp, copy=False)
             return np.arange(low, high + 1, dtype=dtype), codes - low if low else codes
+    if isinstance(dtype, np.dtype) and dtype.kind == "f":  # a sample may settle it at once
+        sample = np.asarray(column)[:: 1 + len(column) // (4 * MAX_FRACTIONS)]
+        _refuse_continuous(np.unique(sample), len(column), name)
 
     import pandas as pd
 

@@ -222,8 +222,13 @@ def _contributions(metrics: list[Metric], statistic: Additive) -> Any:
 
 def _with_segments(statistic: Additive, table: Any, codes: Ints, sizes: Ints) -> Additive:
     """Add up the rows' contributions by segment, and make the segments a statistic's batch."""
-    totals = one_hot(codes, len(sizes), None).T @ table
-    batch = statistic.with_totals((totals.toarray() if issparse(totals) else totals).T)
+    if issparse(table):
+        totals = (table.T @ one_hot(codes, len(sizes), None)).toarray()
+    else:
+        totals = np.zeros((table.shape[1], len(sizes)))
+        for line, column in zip(totals, table.T, strict=True):
+            np.add.at(line, codes, column)
+    batch = statistic.with_totals(totals)
     if isinstance(batch, RowSums):
         vars(batch)["n_rows"] = sizes
     return batch

@@ -19,6 +19,7 @@ from tests.benchmarks.weak_spots import draw, named
         ("2% positives", "recall"),
         ("15 to 1,500 rows", "accuracy"),
         ("log-normal errors", "rmse"),
+        ("log-normal, unequal", "mean_bias"),
         ("unlike in risk", "roc_auc"),
     ],
 )
