@@ -144,15 +144,17 @@ def _(ranking: Ranking, design: Design, focus: float | None = None) -> Cells:
 
     unseen = []
     if np.ptp(ranking.scores):
-        # A failure is a score as the other class gets them, and a success is the best place of all.
+        # A success is the best place of all, and a failure is beyond the worst of its class: for a
+        # positive in the closing step, and for a negative among the positives that lead them all.
         above, tied, positives = np.split(np.bincount(cells, design.weights, 3 * size), 3)
-        for members, others, first_cell, good in (
-            (ranking.is_positive, above + tied, 2 * size, 2 * size),
-            (~ranking.is_positive, positives, size, size - 1),
+        leaders = np.where((above + tied).cumsum(), 0, positives).cumsum()
+        places = leaders.searchsorted(leaders[-1] * np.linspace(0, 0.99, 50) ** 2)
+        for members, bad, good in (
+            (ranking.is_positive, np.array([3 * size - 1]), 2 * size),
+            (~ranking.is_positive, size + places, size - 1),
         ):
-            places = others.cumsum().searchsorted(others.sum() * (np.arange(50) + 0.318) / 50)
             weight = design.clump(members, _upper_half(cells % size, members, design))
-            unseen.append(Unseen(weight, first_cell + places[:, None], [good]))
+            unseen.append(Unseen(weight, bad[:, None], [good]))
     rowless = Ranking(np.ones(1, bool), np.ones(1), None, ranking.positive_class, (1, 1))
     table = one_hot(cells, 3 * size, design.weights)
     return Cells(table, rowless.with_totals, unseen, _classes_mixed, is_biased=True)

@@ -240,8 +240,10 @@ def _bootstrap(sample: Sample, place: int, difference: float) -> _Test:
 
     drawn, _, _, swings = sample.replicates(place)
     variance = bootstrap.defined(np.subtract(*drawn), metric.name).var() * (1 + 2 / freedom)
-    if "labels" in metric.outputs or variance < 1e-24:
-        # Labels often differ in a handful of rows. As in Agresti and Min (2005), one more is added.
+    design = sample.design
+    has_heavy_rows = design.groups is None and not design.is_plain
+    if "labels" in metric.outputs or metric.optimistic or has_heavy_rows or variance < 1e-24:
+        # Here the models may differ in a handful of rows. As in Agresti and Min (2005), add one.
         variance += np.nansum(swings[0] ** 2) / max(len(swings[0]), 1)
     test = _student(sample, place, difference, np.sqrt(variance), freedom)
     if not metric.optimistic:

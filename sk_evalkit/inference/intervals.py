@@ -219,7 +219,7 @@ def _of_totals(sample: Sample, place: int) -> Bounds | None:
     if metric.optimistic:
         # The resamples of a maximum show about half of its bias, and stand on an estimate that has
         # all of it: three times their bias parts them from the truth.
-        low, high = low - 3 * max(bias, 0), high - 2 * max(bias, 0)
+        low, high = low - 3 * max(bias, 0), high - max(bias, 0)
     elif sample.cells(place)[0].is_biased:
         # They stand on a biased estimate and add the bias again, of which a bound that it would
         # pull inward takes only the part that is seen.

@@ -19,7 +19,7 @@ from sk_evalkit.inference.design import MIN_UNITS, Design, TooLittleData
 from sk_evalkit.inference.resampling import Pools, Resampling
 
 # A tail is taken to be at most this heavy. From 1 on, it would have no mean.
-_HEAVIEST_TAIL = 0.7
+_HEAVIEST_TAIL = 0.72
 _MOST_TAIL_UNITS = 300
 
 
@@ -73,7 +73,8 @@ class Sums:
 
         term, weight = terms[0] + 1, self.totals[0]
         mean = self.totals[term] / weight
-        spread = Spread(self._falls(_ratio, slice(0, term + 1, term), metric.name), self.design)
+        falls = self._falls(_ratio, slice(0, term + 1, term), metric.name)
+        spread = Spread(falls, self.design, is_mean=True)
         if not spread.varies(mean):
             return None
         totals = np.tile(self.totals[:, None], 2)
@@ -97,8 +98,8 @@ class Spread:
     the largest rows gives them (Hill, 1975; Weissman, 1978).
     """
 
-    def __init__(self, falls: Floats, design: Design) -> None:
-        self.design = design
+    def __init__(self, falls: Floats, design: Design, *, is_mean: bool = False) -> None:
+        self.design, self._is_mean = design, is_mean
         self.residuals = falls - design.add(falls) / design.n_units
         self.residuals *= np.sqrt(1 - 1 / design.n_units)
         # Scaled first, so that the powers of tiny or huge residuals stay within float64.
@@ -127,8 +128,11 @@ class Spread:
             top = sizes[units[copies[units].cumsum().searchsorted(np.arange(k + 1), side="right")]]
         beyond = top[0]  # if too few rows lie on this side to show a tail
         if top[-1] > 1e-9:
-            shape = min(np.log(top[:-1] / top[-1]).mean(), _HEAVIEST_TAIL)
-            beyond = min(top[-1] * k**shape, top[0]) * shape / (1 - shape)
+            fitted = np.log(top[:-1] / top[-1]).mean()
+            shape = min(fitted, _HEAVIEST_TAIL)
+            # A huge row moves a mean without limit. In a ratio or a difference it enters twice.
+            largest = min(top[-1] * k ** (fitted if self._is_mean else shape), top[0])
+            beyond = largest * shape / (1 - shape)
         # A handful of units is all tail, and Student's t has allowed for that.
         return float(beyond / self._norm * (1 - MIN_UNITS / self.design.n_units))
 

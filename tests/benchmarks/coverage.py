@@ -52,7 +52,9 @@ def group_codes(rng, n, sizes):
     return np.arange(len(sizes) * n // sum(sizes)).repeat(np.tile(sizes, n // sum(sizes)))
 
 
-def classifiers(rng, n, share=0.3, auc=0.75, grades=None, sizes=None, kept=1, tally=False):
+def classifiers(
+    rng, n, share=0.3, auc=0.75, grades=None, sizes=None, kept=1, scatter=0, tally=False
+):
     """Draw normal scores. Of the negatives, the share `kept` is sampled and weighted up."""
     shift, groups = np.sqrt(2) * special.ndtri(auc), None
     y, noise = (rng.random(n) < share).astype(int), two_noises(rng, n)
@@ -64,6 +66,8 @@ def classifiers(rng, n, share=0.3, auc=0.75, grades=None, sizes=None, kept=1, ta
     if grades:
         scores = (np.floor(scores).clip(-grades // 2, grades // 2 - 1) + 0.5).astype(float)
     weights = None if kept == 1 else np.where(y, 1, 1 / kept)
+    if scatter:
+        weights = rng.lognormal(0, scatter, n)
     if tally:
         (y, *scores), weights = np.unique([y, *scores], axis=1, return_counts=True)
     prior = np.log(kept * share / (1 - share))
@@ -157,6 +161,7 @@ TABLES = {
         binary("4 grades", 500, grades=4),
         binary("Counts of 10,000", 10_000, grades=8, tally=True),
         binary("Undersampled", 1000, kept=1 / 50.5),
+        binary("Log-normal weights", 1000, scatter=1),
     ],
     "Rare events": [
         binary("10 positives", 310, share=10 / 310),
@@ -191,7 +196,7 @@ TABLES = {
 }
 
 
-def replicate(scenario, seed, tests):
+def replicate(scenario, seed, tests=True):
     """Return each metric's estimate, bounds and p-value, with NaN for a refusal."""
     warnings.simplefilter("ignore")
     a, b = scenario.draw(np.random.default_rng([scenario.n, seed, 2]), scenario.n)
@@ -215,7 +220,7 @@ def cells(scenario, replicates, jobs):
 
     The width is the median one, over that of the middle 95% of the estimates.
     """
-    results = Parallel(jobs)(delayed(replicate)(scenario, seed, True) for seed in range(replicates))
+    results = Parallel(jobs)(delayed(replicate)(scenario, seed) for seed in range(replicates))
     written = {}
     for name, truth, rows in zip(
         scenario.names, scenario.truth(), np.swapaxes(results, 0, 1), strict=True

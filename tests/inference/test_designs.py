@@ -186,8 +186,8 @@ def test_one_very_large_group_makes_no_cliff():
 
 
 def test_few_groups_get_the_jackknife_and_students_t():
-    y, a, b = scored(600)
-    groups = np.sqrt(np.arange(600) / 3).astype(int)
+    y, a, b = scored(6000)
+    groups = np.sqrt(np.arange(6000) / 30).astype(int)
     gaps = [ek.roc_auc_score(y[groups != g], a[groups != g]) for g in range(15)]
     error = np.sqrt(14 * np.var(gaps))
     sizes = min(
