@@ -152,7 +152,8 @@ def _weigh_categories(samples: tuple[Sample, Sample]) -> tuple[list[Any], Floats
                 f"{sample.name} has {keys.n_keys:,} distinct values in {len(keys):,} rows: these "
                 "look like row ids or times, not categories."
             )
-        weight, is_missing = np.bincount(keys.codes, sample.weights(len(keys))), keys.index.isna()
+        weight = np.bincount(keys.codes, sample.weights(len(keys)))
+        is_missing = np.asarray(keys.index.isna())
         is_kept = ~is_missing & (weight > 0)
         totals.append(dict(zip(keys.index[is_kept], weight[is_kept], strict=True)))
         missing.append(weight[is_missing].sum())

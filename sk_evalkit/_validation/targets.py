@@ -58,7 +58,7 @@ def numbers_with_gaps(values: Any, name: str) -> Array | None:
         values = values.tolist()
     dtype = getattr(values, "dtype", getattr(values, "type", None))
     # Text is told by its type where it has one, because converting it is slow.
-    if "str" in str(dtype).lower():
+    if not isinstance(dtype, np.dtype) and "str" in str(dtype).lower():
         return None
     # Converted by NumPy, Arrow's nulls become NaN or None.
     is_arrow = type(values).__module__.startswith("pyarrow")

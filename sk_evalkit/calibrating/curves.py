@@ -20,7 +20,7 @@ from sk_evalkit.calibrating.table import Layout
 
 Kind: TypeAlias = Literal["bins", "isotonic"]
 
-_VISIBLE_POINTS = 1000
+_VISIBLE_STEPS = 500
 
 
 class Points(NamedTuple):
@@ -77,11 +77,12 @@ def _binned(bins: Bins, tail: float | None) -> Points:
 
 
 def _stepped(steps: Bins, tail: float | None) -> Points:
-    """Give each step a point at either end, and of very many points keep those that can be seen."""
-    x = np.column_stack(steps.ends(steps.rows.predicted)).ravel()
-    kept = np.arange(len(x))
-    if len(x) > 2 * _VISIBLE_POINTS:
-        by_value = x.searchsorted(np.linspace(x[0], x[-1], _VISIBLE_POINTS))
-        kept = np.union1d(by_value, np.linspace(0, len(x) - 1, _VISIBLE_POINTS).astype(np.intp))
+    """Give each step a point at either end. Of very many, keep those that can be seen."""
+    if len(steps) > 2 * _VISIBLE_STEPS:
+        x = steps.ends(steps.rows.predicted)[1]
+        by_value = x.searchsorted(np.linspace(x[0], x[-1], _VISIBLE_STEPS))
+        by_rank = np.linspace(0, len(x) - 1, _VISIBLE_STEPS).astype(np.intp)
+        steps = steps.take(np.union1d(by_value, by_rank))
     bounds = () if tail is None else isotonic_band(steps, tail)
-    return Points(x[kept], *(heights[kept // 2] for heights in (steps.observed, *bounds)))
+    x = np.column_stack(steps.ends(steps.rows.predicted)).ravel()
+    return Points(x, *(heights.repeat(2) for heights in (steps.observed, *bounds)))

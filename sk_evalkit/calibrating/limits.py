@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from sk_evalkit._statistics.base import dot
 from sk_evalkit._typing import Floats
 from sk_evalkit.calibrating.noise import Noise, ratio
 from sk_evalkit.calibrating.outcomes import Bins
@@ -60,7 +61,7 @@ class Limits(ABC):
         return np.asarray(np.minimum(2 * np.minimum(*self.one_sided(added)), 1))
 
     def _freedom(self) -> Floats:
-        return np.where(self.freedom > 1e-9, np.clip(self.freedom, 1, 1e15), np.nan)
+        return np.asarray(np.where(self.freedom > 1e-9, np.clip(self.freedom, 1, 1e15), np.nan))
 
 
 def limits_of(bins: Bins) -> Limits:
@@ -94,7 +95,7 @@ class RateLimits(Limits):
     def __init__(self, bins: Bins, *, credit_spread: bool = False) -> None:
         super().__init__(bins)
         rows = bins.rows
-        if rows.square_weights is rows.weights:
+        if rows.sampling_weights is None:
             totals = variances = bins.weight * [bins.observed, 1 - bins.observed]
         else:
             classes = rows.observed, 1 - rows.observed
@@ -105,18 +106,32 @@ class RateLimits(Limits):
         if rows.groups is not None:
             self.freedom = self.noise.freedom
             seen_effect, unseen_effect = self._design_effects()
-        if rows.square_weights is not rows.weights:
+        if rows.sampling_weights is not None:
             seen_effect = seen_effect * self._weighting_effect(variances)
         if credit_spread:
             seen_effect = seen_effect * self._share_left()
+        unseen = self._unseen_weights(totals, variances) * unseen_effect
+        self._events, self._others = map(_Count, totals, variances * seen_effect, unseen)
+
+    def _unseen_weights(self, totals: Floats, variances: Floats) -> Floats:
+        """Tell for each class and bin how heavy a row may be that it lacks by chance.
+
+        That is the most of what the bin's own rows of the class, that class in all bins, and the
+        rows of both classes suggest.
+        """
+        bins, weights = self.bins, self.bins.rows.sampling_weights
+        if weights is None:
+            return np.ones_like(totals)
         typical = bins.square_weight / bins.weight
-        counts = []
-        for total, variance in zip(totals, variances, strict=True):
-            # A bin may lack its class's heavy rows, so the other bins have a say.
-            pooled = typical * ratio(variance.sum(), total @ typical, 1)
-            unseen = np.maximum(ratio(variance, total, 0), pooled) * unseen_effect
-            counts.append(_Count(total, variance * seen_effect, unseen))
-        self._events, self._others = counts
+        by_class = np.outer(ratio(variances.sum(axis=1), totals @ typical, 1), typical)
+
+        # The classes may be sampled at different rates, which their usual weights show.
+        logs, is_event = np.log(weights), bins.rows.observed
+        sums, counts = dot(logs, is_event), is_event.sum()
+        sums, counts = np.array([[sums, logs.sum() - sums], [counts, len(logs) - counts]])
+        usual = np.exp(ratio(sums, counts, logs.mean()))[:, None]
+        of_both = usual * (variances / usual**2).sum(axis=0) / (totals / usual).sum(axis=0)
+        return np.asarray(np.max([ratio(variances, totals, 0), by_class, of_both], axis=0))
 
     def _design_effects(self) -> tuple[Floats, Floats]:
         """Tell by how much groups raise the variance in each bin, and might with one more."""
@@ -143,12 +158,13 @@ class RateLimits(Limits):
         """Return the share of the binomial variance left, as predicted or, if more, as seen."""
         bins, rate = self.bins, self.bins.expected
         claimed = ratio(rate - bins.mean(bins.rows.predicted**2), rate * (1 - rate), 0)
-        return np.clip(np.maximum(claimed, self._share_seen), 1 / self.noise.row_count, 1)
+        return np.asarray(np.maximum(claimed, self._share_seen).clip(1 / self.noise.row_count, 1))
 
     @staticmethod
     def _lower_side(events: _Count, others: _Count, added: float) -> tuple[Floats, Floats, Floats]:
         """Return the shapes of the beta behind a lower bound, and the factor on its odds."""
-        a, scale = events.gamma(1 - added, ratio(events.variance, events.total, 1))
+        seen = np.minimum(ratio(events.variance, events.total, 1), events.total)
+        a, scale = events.gamma(1 - added, seen)
         b, other_scale = others.gamma(added, others.unseen)
         return np.where(events.total > 0, a, np.nan), b, scale / other_scale
 
@@ -195,10 +211,13 @@ class AmountLimits(Limits):
         own_scale = np.where(self._variance > 0, ratio(self._variance, sizes, 1), overall)
         trust = n_amounts / (n_amounts + _AMOUNTS_FOR_A_SCALE)
         scale = own_scale**trust * overall ** (1 - trust)
-        heaviness = ratio((cubes / scale**3).sum(), (self._variance / scale**2).sum(), 0)
+        heaviness = ratio((cubes / scale**3).sum(), (self._variance / scale**2).sum(), 0).item()
         own, pooled = ratio(cubes, self._variance, 0), scale * heaviness
         # The heavier a tail, the more of it a sample lacks, so its side is stretched once more.
         self._up = np.maximum(own, pooled * max(heaviness, 1))
+        if self._floor == 0:
+            # Amounts are free to be large, whatever a few heavy rows suggest.
+            self._up = self._up.clip(0)
         self._down = np.maximum(-own, -pooled * max(-heaviness, 1))
         # Such a tail also unsettles the variance, and only amounts other than 0 tell of it.
         self.freedom = np.minimum(self.noise.freedom / max(heaviness**2, 1), n_amounts.sum())
@@ -220,7 +239,7 @@ class AmountLimits(Limits):
             far = np.where(
                 size > 0, special.gammainccinv(shape, tail), special.gammaincinv(shape, tail)
             )
-            return size * (far - offset) / self.bins.weight
+            return np.asarray(size * (far - offset) / self.bins.weight)
 
         mean = self.bins.observed
         return np.maximum(mean - reach(self._down), self._floor), mean + reach(self._up)

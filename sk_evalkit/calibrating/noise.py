@@ -43,15 +43,14 @@ class Noise:
         """The error of each group in each bin."""
         bins, groups, weights = self.bins, self.bins.rows.groups, self.bins.rows.weights
         assert groups is not None
-        n_groups = groups.max() + 1
+        n_groups = int(groups.max()) + 1
         pairs = bins.for_rows(np.arange(len(bins)) * n_groups) + groups
         present, cell_of_row = renumber(pairs, len(bins) * n_groups)
         bin_of_cell, group_of_cell = np.divmod(present, n_groups)
         shares = np.bincount(cell_of_row, weights) / bins.weight[bin_of_cell]
         count = 1 / np.bincount(bin_of_cell, shares**2)
         errors = np.bincount(cell_of_row, self.residuals * (1 if weights is None else weights))
-        # A large group draws its bin's mean to itself, so it is measured against the others.
-        errors *= (1 - 1 / count)[bin_of_cell] / np.maximum(1 - shares, 1e-12)
+        errors *= _against_the_rest(shares, (1 / count)[bin_of_cell])
         return Cells(bin_of_cell, group_of_cell, errors, count)
 
     @cached_property
@@ -59,11 +58,22 @@ class Noise:
         """The number of unweighted rows that would tell as much as each bin's."""
         return self.bins.weight**2 / self.bins.square_weight
 
-    @property
+    @cached_property
     def freedom(self) -> Floats:
         """The degrees of freedom of each bin's variance."""
-        count = self.row_count if self.bins.rows.groups is None else self.cells.effective_count
-        return count - 1
+        if self.bins.rows.groups is not None:
+            return self.cells.effective_count - 1
+        if self.bins.rows.sampling_weights is None:
+            return self.row_count - 1
+        # A variance rests on the heaviest rows even more than a mean does. Satterthwaite's count
+        # says how much, but is too cautious by about half.
+        squares = self._shares**2
+        count = self.bins.total(squares) ** 2 / self.bins.total(squares, squares)
+        return np.minimum(self.row_count - 1, 2 * count)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return np.asarray(self.bins.rows.weights / self.bins.for_rows(self.bins.weight))
 
     def row_variance(self) -> Floats:
         """Return the variance of each bin's total, if its rows were independent."""
@@ -78,8 +88,9 @@ class Noise:
             size, square, cube = (np.bincount(places, term) for term in terms)
         else:
             errors, copies = self.residuals, rows.weights
-            if copies is not None and not rows.weights_are_counts:
-                errors, copies = errors * copies, None
+            if rows.sampling_weights is not None:
+                factors = _against_the_rest(self._shares, self.bins.for_rows(1 / self.row_count))
+                errors, copies = errors * rows.sampling_weights * factors, None
             powers = np.abs(errors)
             size = self.bins.total(powers, copies)
             square = self.bins.total(np.square(powers, out=powers), copies)
@@ -97,6 +108,11 @@ class Noise:
         correlations: Floats = (table @ table.T).toarray()
         np.fill_diagonal(correlations, 1)
         return correlations
+
+
+def _against_the_rest(shares: Floats, usual_share: Floats) -> Floats:
+    """Return the factors that undo how a heavy row or group draws its bin's mean to itself."""
+    return (1 - usual_share) / np.maximum(1 - shares, 1e-12)
 
 
 def ratio(top: Floats | float, bottom: Floats | float, otherwise: Floats | float) -> Floats:

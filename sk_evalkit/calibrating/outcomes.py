@@ -43,10 +43,15 @@ class Outcomes:
             groups=None if self.groups is None else self.groups.take(rows),
         )
 
+    @property
+    def sampling_weights(self) -> Floats | None:
+        """The weights, unless they are counts."""
+        return None if self.weights_are_counts else self.weights
+
     @cached_property
     def square_weights(self) -> Floats | None:
         """What each row's squared error counts for in the variance of a total."""
-        return self.weights if self.weights is None or self.weights_are_counts else self.weights**2
+        return self.weights if self.sampling_weights is None else self.sampling_weights**2
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +89,12 @@ class Bins:
         weights = self.rows.weights
         below = self.bounds.astype(np.float64) if weights is None else running_total(self.weight)
         return Bins(self.rows, self.bounds[[0, *even_cuts(below, n_bins), -1]])
+
+    def take(self, bins: Ints) -> Bins:
+        """Keep some bins, given in rising order, with their rows."""
+        is_kept = np.isin(np.arange(len(self)), bins)
+        rows = self.rows.take(np.flatnonzero(self.for_rows(is_kept)))
+        return Bins(rows, np.append(0, self.sizes[bins].cumsum()))
 
     def __len__(self) -> int:
         return len(self.bounds) - 1

@@ -54,6 +54,11 @@ def read_columns(
     if task == "regression" or (
         may_be_amounts and not is_by_class and holds_amounts(y_true, sample_weight)
     ):
+        if task is None and (low, high) == (0, 1) and np.isin(predicted, (0, 1)).all():
+            raise ValueError(
+                "y_pred holds only 0 and 1, but y_true holds amounts or probabilities: are the two "
+                "swapped? If not, pass task='regression'."
+            )
         return Predictions.read(
             y_true, values=predicted, sample_weight=sample_weight, groups=groups
         )

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Ten years of months are segments. More times than that are binned like numbers.
 _FEW_TIMES = 120
+_TIMES = ("date", "timedelta", "period")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +54,9 @@ class Layout:
 
         keys = as_keys(by, "by", missing="keep")
         check_lengths(y_true=range(source.n_source_rows), by=keys)
-        if keys.n_keys > max(n_bins, _FEW_TIMES) and keys.index.inferred_type.startswith("date"):
+        if keys.n_keys > max(n_bins, _FEW_TIMES) and keys.index.inferred_type.startswith(_TIMES):
             # Times are binned by their places in the calendar.
-            times = pd.DatetimeIndex(keys.index)
+            times = pd.to_datetime(keys.index) if keys.index.dtype == object else keys.index
             codes = np.where(times.isna(), np.nan, np.arange(len(times)))[keys.codes[places]]
             bins, rising = _bin(rows, codes, n_bins)
             ends = (np.nan_to_num(end, nan=-1).astype(np.intp) for end in bins.ends(rising))
@@ -98,7 +99,7 @@ def _title(by: Any) -> Any:
 
 def _numbers_of(by: Any) -> Array | None:
     """Return `by` if it is one column of numbers."""
-    if isinstance(by, list | tuple):
+    if isinstance(by, list | tuple | range):
         is_column = len(by) > 0 and np.ndim(by[0]) == 0
     elif hasattr(by, "shape"):
         is_column = by.shape[1:] in ((), (1,)) and len(by.shape) > 0

@@ -21,8 +21,6 @@ from sk_evalkit.displays._style import (
 )
 from sk_evalkit.displays._text import plain
 
-# Logarithmic axes show at most this ratio of their ends.
-_WIDEST_RATIO = 1e5
 _RARE = 0.05
 
 MISSING = "missing"
@@ -58,8 +56,9 @@ def _write(value: Any, digits: int) -> str:
     if isinstance(value, pd.Timestamp) and digits == 3:
         return str(value.date())
     if isinstance(value, float | np.floating):
-        is_whole = value.is_integer() or 10**digits <= abs(value)
-        return f"{value:.0f}" if is_whole and abs(value) < 1e12 else f"{value:.{digits}g}"
+        size = abs(float(value))
+        is_whole = size.is_integer() or 10**digits <= size
+        return f"{value:.0f}" if is_whole and size < 1e12 else f"{value:.{digits}g}"
     return str(value)
 
 
@@ -125,11 +124,11 @@ def view(ax: Axes, values: Floats, earlier: Any, *, are_rates: bool) -> tuple[fl
     values = values[np.isfinite(values)]
     if ax.get_yscale() == "log":
         positive = values[values > 0] if values.max() > 0 else np.ones(1)
-        low, high = max(positive.min(), positive.max() / _WIDEST_RATIO), positive.max()
+        low, high = float(positive.min()), float(positive.max())
         margin = max((high / low) ** 0.06, 1.1)
         low, high = low / margin, high * margin
     else:
-        low, high = values.min(), values.max()
+        low, high = float(values.min()), float(values.max())
         if are_rates:
             low, high = 0, high if 0 < high < 0.7 else 1
         margin = 0.03 * (high - low or abs(high) or 1)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._predictions import Output, Predictions
 from sk_evalkit._typing import Estimator, Floats, Label
+from sk_evalkit._validation.labels import in_order
 from sk_evalkit._validation.options import Parameter, bin_count, choice, flag, share
 from sk_evalkit.calibrating.curves import Kind, Points
 from sk_evalkit.calibrating.reading import TASK, Task, read_columns
@@ -50,6 +51,8 @@ Scale: TypeAlias = Literal["auto", "linear", "log"]
 DOTS: Style = {"marker": "o", "markersize": 4}
 
 _OBSERVED = "observed"
+_MAX_CLASSES = 100
+_WIDEST_RATIO = 1e4
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -235,7 +238,14 @@ class CalibrationDisplay(
             return [(None, predictions)]
         if predictions.task == "binary":
             return [(predictions.positive.require(), predictions)]
-        labels = predictions.classes if predictions.pos_label is None else [predictions.pos_label]
+        labels: list[Any] = [predictions.pos_label]
+        if predictions.pos_label is None:
+            labels = in_order(predictions.classes, predictions.truth.order)
+        if len(labels) > _MAX_CLASSES:
+            raise ValueError(
+                f"y_true has {len(labels):,} classes, too many curves for one chart: pass "
+                "pos_label to draw one against the rest."
+            )
         return [(label, predictions.against_rest(label)) for label in labels]
 
     @classmethod
@@ -370,9 +380,12 @@ class CalibrationDisplay(
 
     def _finish(self) -> None:
         ax = self.ax_
-        # A band can span all that is possible at its ends, so it sets no limits.
-        bounds = [self.low, self.high] if self.kind == "bins" and self.low is not None else []
-        values = np.concatenate([_joined(one) for one in (self.expected, self.observed, *bounds)])
+        values = np.concatenate([_joined(self.expected), _joined(self.observed)])
+        if self.kind == "bins" and self.low is not None:
+            values = np.concatenate([values, _joined(self.low), _joined(self.high)])
+        elif self.kind == "isotonic" and ax.get_yscale() == "log":
+            # The curve starts at the one lowest prediction, however far that lies from the rest.
+            values = np.maximum(values, values.max() / _WIDEST_RATIO, where=values > 0, out=values)
         limits = view(ax, values, self._earlier_view, are_rates=self.are_rates)
         ax.set_ylim(limits)
         label_ticks(ax.yaxis, are_rates=self.are_rates)

@@ -36,8 +36,9 @@ def counted(rng):
     return Sample(np.repeat([True, False], 5), np.tile(chance, 2), np.r_[bad, n - bad], "counts")
 
 
-def weighted(rng):
-    return events(rng, 2000, -3)._replace(sample_weight=rng.lognormal(0, 1, 2000))
+def weighted(rng, draw, sigma):
+    sample = draw(rng)
+    return sample._replace(sample_weight=rng.lognormal(0, sigma, len(sample.y)))
 
 
 def undersampled(rng):
@@ -84,12 +85,16 @@ SCENARIOS = {
     "30 events in 3,000 rows": partial(events, n=3000, centre=-5.1),
     "two grades": partial(grades, chances=[0.02, 0.2], n=1000),
     "five grades as counts": counted,
-    "log-normal sampling weights": weighted,
+    "skewed weights": partial(weighted, draw=partial(events, n=2000, centre=-3), sigma=1),
+    "very skewed weights": partial(weighted, draw=partial(events, n=2000, centre=-3), sigma=2),
     "one negative in 20 kept": undersampled,
     "200 groups": partial(grouped, n_groups=200),
     "20 groups": partial(grouped, n_groups=20),
     "gamma amounts, 300 rows": partial(prices, n=300, noise=gamma(2)),
     "log-normal amounts, 500 rows": partial(prices, n=500, noise=lognormal(1)),
+    "gamma amounts, very skewed weights": partial(
+        weighted, draw=partial(prices, n=1000, noise=gamma(2)), sigma=1.5
+    ),
     "120 Poisson claims, exposure": partial(claims, n=2000),
     "overdispersed claims, exposure": partial(claims, n=2000, frequency=0.5, shape=0.5),
     "120 gamma claims, exposure": partial(claims, n=2000, size=gamma(1)),

@@ -162,6 +162,12 @@ def test_sampling_weights_have_no_scale(y, p):
     assert heavy.table["weight"].sum() == 7 * N
 
 
+def test_one_heavy_row_is_little_evidence():
+    result = ek.calibration([0, *Y], [0.3, *P], sample_weight=[1e9 + 0.5] + [1] * N)
+    assert result.p_value > 0.05
+    assert result.high > 1
+
+
 @both
 def test_copies_in_a_group_add_nothing(y, p):
     plain = ek.calibration(y, p).table
@@ -196,6 +202,8 @@ def test_other_kinds_of_by():
         table = ek.calibration(Y, P, by=by, n_bins=3).table
         assert [day.date() for day in table["min"]] == days.date[::200].tolist()
         assert_allclose(table["observed"], Y.reshape(3, -1).mean(axis=1))
+    for by in (days - days[0], days.tz_localize(None).to_period("D"), range(N)):
+        assert ek.calibration(Y, P, by=by, n_bins=3).table["min"].tolist() == list(by[::200])
 
 
 def test_columns_as_people_hold_them():
@@ -245,6 +253,7 @@ def test_printing():
     [
         (Y, 100 * P, {}, "Divide percentages"),
         (500 * Y, PRICE, {}, "task='regression'"),
+        (P, Y, {}, "swapped"),
         (Y + 1, P, {}, "pass pos_label"),
         (Y, P[:-1], {}, "inconsistent lengths.*y_pred"),
         (Y, [np.nan, *P[1:]], {}, "y_pred contains NaN"),

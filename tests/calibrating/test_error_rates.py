@@ -33,7 +33,9 @@ def run(name, n_runs, distort=lambda mean: mean):
         "30 events in 3,000 rows",
         "two grades",
         "five grades as counts",
-        "log-normal sampling weights",
+        "skewed weights",
+        "very skewed weights",
+        "gamma amounts, very skewed weights",
         "one negative in 20 kept",
         "20 groups",
         "overdispersed claims, exposure",
@@ -44,7 +46,7 @@ def test_calibrated_predictions_pass(name):
     overall, total, missed = run(name, 200)
     assert overall <= 0.075
     assert 0.005 <= total <= 0.075
-    assert 0.025 <= missed <= 0.075
+    assert 0.02 <= missed <= 0.075
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,10 @@ def test_the_isotonic_curve():
     assert (np.diff([display.low, display.observed, display.high], axis=0) >= 0).all()
     assert "95% pointwise band" in legend_of(display)
     x = np.linspace(1, 2, 50_000) ** 8
-    assert len(Display.from_predictions(x, x, kind="isotonic").expected) <= 2000
+    many = Display.from_predictions(2 * x, x, kind="isotonic")
+    assert len(many.expected) <= 2000
+    assert_allclose(many.observed, 2 * many.expected)
+    assert many.expected[[0, -1]].tolist() == [1, 256]
 
 
 def test_estimators():
@@ -116,6 +119,8 @@ def test_each_class_against_the_rest():
     assert every.pos_label == ["a", "b", "c"]
     assert_allclose(every.high[2], Display.from_predictions(THREE == "c", columns[:, 2]).high)
     assert_allclose(every.high[1], Display.from_predictions(THREE, columns, pos_label="b").high)
+    with pytest.raises(ValueError, match="too many curves"):
+        Display.from_predictions(np.arange(200), np.eye(200))
 
 
 @pytest.mark.parametrize("kind", ["bins", "isotonic"])
@@ -132,6 +137,8 @@ def test_rare_events_get_log_axes(kind):
 def test_log_axes_still_show_bins_at_zero():
     display = Display.from_predictions(RARE.y, np.where(RARE.mean < 0.008, 0, RARE.mean))
     assert "None expected" in legend_of(display)
+    extreme = Display.from_predictions(RARE.y, RARE.mean**3)
+    assert extreme.ax_.get_xlim()[0] < extreme.expected.min()
     display = Display.from_predictions(RARE.y, RARE.mean)
     assert "None observed" in legend_of(display)
     marks = [line for line in display.ax_.lines if line.get_marker() == "v"]
