@@ -64,10 +64,11 @@ def poor_recall(rows: Predictions) -> Iterator[str]:
         if recall < 0.5 and sizes.get(rates["class"][place], 0) >= _ROWS_FOR_RECALL
     )
     shown = [
-        f"{percent(recall)} of class {rates['class'][place]!r} "
-        f"({counted(sizes[rates['class'][place]], 'row')})"
-        for recall, place in poor
+        f"{percent(recall)} of the {sizes[label]:,} rows of class {label!r}"
+        for recall, label in ((recall, rates["class"][place]) for recall, place in poor)
     ]
+    if rows.weights is not None:
+        shown = [f"{percent(recall)} of class {rates['class'][place]!r}" for recall, place in poor]
     if len(shown) > 3:
         yield (
             f"Recall is below half for {len(shown):,} classes. The model finds {listed(shown[:3])}."

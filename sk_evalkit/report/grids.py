@@ -41,13 +41,16 @@ def of_metrics(plan: Plan, names: list[str], assessments: Mapping[str, Assessmen
         values = [row["value"] for row in rows]
         decimals = decimals_apart(values, whole=plan.metrics[name].unit == "total")
         cells = list(map(_cell, rows, decimals))
-        # Beside the models' digits, a baseline needs no more, and a huge one fewer.
-        own = [
-            min(max(decimals), decimals_for(one)) if abs(one) >= 10 else max(decimals)
-            for one in others
-        ]
+        own = [_beside(one, max(decimals)) for one in others]
         grid.append([name, *cells, *map(written, others, own)])
     return grid
+
+
+def _beside(value: float, decimals: int) -> int:
+    """Choose the decimals of a baseline or a pooled value, given those of the models' values."""
+    if abs(value) >= 10:
+        return min(decimals, decimals_for(value))
+    return decimals if value % 1 == 0 else max(decimals, 3)
 
 
 def of_frame(frame: pd.DataFrame) -> Grid:

@@ -25,33 +25,39 @@ def written(value: float, decimals: int | None = None) -> str:
     return f"{value:z,.{min(decimals, 9)}f}"
 
 
-def decimals_apart(values: Sequence[float], *, whole: bool = False) -> list[int]:
+def decimals_apart(
+    values: Sequence[float], *, whole: bool = False, even: bool = False
+) -> list[int]:
     """Choose decimals for values that will be compared, so that no two different ones look alike.
 
-    With `whole`, as for counts, whole numbers get none.
+    With `whole`, as for counts, whole numbers get none. With `even`, a value that is tiny beside
+    another gets no more than that one needs.
     """
     finite = [value for value in values if np.isfinite(value)]
     if whole and all(value % 1 == 0 for value in finite):
         return [0] * len(values)
-    # Rounding noise beside a real value is zero.
-    floor = 1e-9 * max(map(abs, finite), default=0)
-    decimals = [decimals_for(value if abs(value) > max(floor, 1e-13) else 0) for value in values]
-    n_distinct = len({float(f"{value:.9g}") for value in finite if abs(value) > floor})
+    # Rounding noise beside a real value is zero, which is written like the largest value.
+    largest = max(map(abs, finite), default=0)
+    is_real = [bool(max(1e-9 * largest, 1e-13) < abs(value) < np.inf) for value in values]
+    like_zero = decimals_for(largest) if any(is_real) else 3
+    decimals = [
+        decimals_for(v) if real else like_zero for v, real in zip(values, is_real, strict=True)
+    ]
+    if even:
+        decimals = [min(places, max(like_zero, 3)) for places in decimals]
+    pairs = [(v, places) for v, places, real in zip(values, decimals, is_real, strict=True) if real]
+    n_distinct = len({f"{value:.9g}" for value, _ in pairs})
     for more in range(5):
-        shown = [places + more for places in decimals]
-        rounded = {
-            round(v, places)
-            for v, places in zip(values, shown, strict=True)
-            if np.isfinite(v) and abs(v) > floor
-        }
-        if len(rounded) >= n_distinct:
-            return shown
+        if len({round(value, places + more) for value, places in pairs}) >= n_distinct:
+            return [places + more for places in decimals]
     return decimals
 
 
 def apart(*values: float) -> list[str]:
     """Write values with digits enough to tell them apart."""
-    return list(map(written, values, decimals_apart(values, whole=max(map(abs, values)) > 1)))
+    return list(
+        map(written, values, decimals_apart(values, whole=max(map(abs, values)) > 1, even=True))
+    )
 
 
 def p_value(value: float) -> str:

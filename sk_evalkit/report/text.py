@@ -41,7 +41,7 @@ _STYLE = """
   .evalkit table { font-size: 8.5pt; }
   .evalkit td { white-space: normal; }
   .evalkit th, .evalkit td { padding: .15em .4em; }
-  .evalkit tr { break-inside: avoid; }
+  .evalkit .scroll { break-inside: avoid; }
   .evalkit .charts { grid-template-columns: 1fr 1fr; }
 }
 """

@@ -218,7 +218,7 @@ def test_poor_recall_and_totals():
 
     found = said(Y, y_proba=RISK / 3)
     assert f"too low: {RISK.sum() / 3:.0f} cases were expected, and {Y.sum()} observed" in found
-    assert f"finds 0% of class 1 ({Y.sum()} rows)" in found
+    assert f"finds 0% of the {Y.sum()} rows of class 1" in found
     assert len(ek.evaluate_predictions(Y, y_proba=RISK).findings) == 1
     y = 10 + noise(0, 3000)
     assert "too high in total" in said(y, y_pred=1.2 * y + noise(1, 3000))
