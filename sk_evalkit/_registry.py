@@ -506,17 +506,6 @@ def with_options(metric: Metric, options: Mapping[str, Any], spelling: Any) -> M
     return metric.bind(**options)
 
 
-def lookup_all(metrics: Iterable[Any], options: Mapping[str, Any]) -> list[Metric]:
-    """Look up several metrics, and give each option to those that leave it open."""
-    found = [lookup(metric) for metric in metrics]
-    taken = [metric.defaults.keys() - metric.options.keys() for metric in found]
-    refuse_unused(options, set().union(*taken), f"None of {[m.name for m in found]} takes")
-    return [
-        metric.bind(**{name: options[name] for name in names & options.keys()})
-        for metric, names in zip(found, taken, strict=True)
-    ]
-
-
 def refuse_unused(options: Iterable[str], taken: set[str], subject: str) -> None:
     """Refuse an option that nothing takes, since it is probably misspelt."""
     for option in options:

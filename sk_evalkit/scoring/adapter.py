@@ -122,10 +122,3 @@ def scorers_of(search: Estimator) -> dict[str, Any]:
     if isinstance(scorers, _MultimetricScorer):
         return dict(scorers._scorers)
     return scorers if isinstance(scorers, dict) else {"score": scorers}
-
-
-def name_and_sign(scorer: Any) -> tuple[str, int] | None:
-    """Return the name of the function inside a `make_scorer` object, and the sign put on it."""
-    if not isinstance(scorer, _Scorer):
-        return None
-    return getattr(scorer._score_func, "__name__", "score"), scorer._sign

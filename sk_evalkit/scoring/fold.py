@@ -25,10 +25,6 @@ from sk_evalkit.scoring.estimators import (
     unwrap,
 )
 from sk_evalkit.scoring.mixtures import count_parameters
-from sk_evalkit.scoring.old_fold import MARGIN_FIRST as MARGIN_FIRST
-from sk_evalkit.scoring.old_fold import PROBABILITY_FIRST as PROBABILITY_FIRST
-from sk_evalkit.scoring.old_fold import OldFold
-from sk_evalkit.scoring.old_fold import response_methods as response_methods
 from sk_evalkit.scoring.spaces import in_space, projects
 
 Result = TypeVar("Result")
@@ -44,11 +40,11 @@ METHODS: dict[Output, str] = {
 """The method that an estimator must have to give each output."""
 
 
-class Fold(OldFold):
+class Fold:
     """A fitted estimator and some rows, with the outputs that it has given so far."""
 
     def __init__(self, estimator: Estimator, X: Any, y: Any = None) -> None:
-        super().__init__(estimator, X, y)
+        self.estimator, self.X, self.y = estimator, X, y
         self._known: dict[Hashable, Any] = {}
 
     def remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:

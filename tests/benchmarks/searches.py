@@ -3,7 +3,9 @@
 import time
 from functools import partial
 
+import numpy as np
 from sklearn import metrics as sk
+from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs, make_classification, make_regression
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -43,7 +45,7 @@ def cases():
         run = partial(
             search,
             LogisticRegression(),
-            {"C": [0.001, 0.01, 0.1, 1]},
+            {"tol": [0.1, 0.01, 0.001, 0.0001]},
             *make_classification(n, random_state=0),
         )
         for n_jobs in (1, 2):
@@ -84,6 +86,44 @@ def cases():
                 {"cross_validate": theirs},
                 3,
             )
+    yield from held_out_cases()
+
+
+class Stored(BaseEstimator):
+    """A fitted classifier whose rows are its probabilities, so that predicting costs nothing."""
+
+    def __sklearn_tags__(self):
+        return LogisticRegression().__sklearn_tags__()
+
+    def fit(self, X, y):
+        self.classes_, self.labels_ = np.arange(X.shape[1]), X.argmax(axis=1)
+        return self
+
+    def predict(self, X):
+        return self.labels_
+
+    def predict_proba(self, X):
+        return X
+
+
+def held_out_cases():
+    rng, n = np.random.default_rng(0), 1_000_000
+    risk = rng.beta(1, 6, n)
+    X, y = np.column_stack([1 - risk, risk]), (rng.random(n) < risk).astype(int)
+    binary = Stored().fit(X, y)
+    peer = {
+        "scikit-learn, ten values": partial(sk.check_scoring(binary, TEN_SCORERS), binary, X, y)
+    }
+    many = rng.dirichlet(np.full(10, 0.4), n // 10)
+    classes = (many.cumsum(axis=1) < rng.random((n // 10, 1))).sum(axis=1).clip(max=9)
+    features, amounts = make_regression(n, 2, noise=30, random_state=0)
+    for name, model, data in [
+        ("binary, 1M rows", binary, (X, y)),
+        ("regression, 1M rows", Ridge().fit(features, amounts), (features, amounts)),
+        ("10 classes, 100,000 rows", Stored().fit(many, classes), (many, classes)),
+    ]:
+        ours = partial(ek.evaluate, model, *data)
+        yield Case(f"Held-out evaluate with intervals, {name}", ours, peer, 1, rtol=None)
 
 
 SHARED = {
