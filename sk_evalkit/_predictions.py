@@ -79,6 +79,8 @@ class Predictions:
         groups: Any = None,
     ) -> Predictions:
         """Check the columns of a scored table. `classes` names the columns of a matrix."""
+        if all(one is None for one in (labels, scores, probabilities, values)):
+            raise ValueError("The predictions are None.")
         outputs: dict[Output, Any] = {}
         truth: Any
         if values is not None:

@@ -125,6 +125,8 @@ class Metric:
         if fraction := self.option("fraction"):
             return f"{self.title} at {100 * fraction:.6g}%"
         shown = [self.options.get(name) for name in ("multi_class", "average")]
+        if self.options.get("metric") == "path":
+            shown.append("path")
         notes = ", ".join(note for note in shown if note not in (None, "binary"))
         return f"{self.title} ({notes})" if notes else self.title
 

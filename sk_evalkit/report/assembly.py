@@ -89,7 +89,7 @@ def _findings(
     if rows is None:
         return []
     if plan.task == "clustering":
-        return [*structure.sizes(rows), *structure.structure(rows, 0)]
+        return [*structure.sizes(rows), *structure.structure(rows)]
     return [
         *verdicts.skill(plan, trials, assessment, baseline, evidence),
         *(findings.against_constants(plan, assessment) if baseline.given is None else ()),

@@ -302,6 +302,11 @@ def _clustering(plan: Plan, models: Models) -> Iterator[Panel]:
         chosen = {
             key: asked.options[key] for key in ("metric", "metric_params") if key in asked.options
         }
+        if chosen == {"metric": "path"} and rows.facts:
+            chosen["metric_params"] = {
+                "metric": rows.facts["metric"],
+                **(rows.facts["metric_params"] or {}),
+            }
         return chosen if "metric" in chosen else {**rows.facts, **chosen}
 
     def draw(ax: Axes, name: None, rows: Predictions) -> None:

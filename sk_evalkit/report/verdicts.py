@@ -10,6 +10,7 @@ import numpy as np
 
 from sk_evalkit._predictions import BY_CLASS, Predictions
 from sk_evalkit._registry import Metric
+from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit.inference.design import TooLittleData
 from sk_evalkit.report.assessment import Assessment
 from sk_evalkit.report.baseline import Baseline, best_constant, predicting, value_of
@@ -35,7 +36,11 @@ def skill(
             continue
         model, chance = ([pair[side] for pair in pairs] for side in (0, 1))
         if baseline.given is None:
-            if plan.is_listed and _a_constant_is_perfect(metric, Predictions.pool(model)):
+            if (
+                plan.is_listed
+                and metric.needs != "variety"
+                and _a_constant_is_perfect(metric, Predictions.pool(model))
+            ):
                 passed_over.append(
                     f"{metric.label} cannot tell skill from chance: a constant prediction gets "
                     "its best value."
@@ -81,17 +86,18 @@ def _fair(metric: Metric, model: list[Predictions], chance: list[Predictions]) -
     """
     if len(model) == 1 or "probabilities" in chance[0].outputs:
         return chance
+    # The level of a forecast is worth knowing, unless the metric only sees the order.
+    if "values" in chance[0].outputs and metric.statistic is not Lorenz:
+        return chance
     rows = Predictions.pool(model)
     constant = best_constant(metric, rows)
     single = value_of(metric, predicting(rows, constant))
-    if constant[0] == "values":
-        # The level of a forecast is worth knowing, unless the metric only sees the order.
-        is_better = single == value_of(metric, predicting(rows, ("values", 1.01 * constant[1])))
-    else:
-        is_better = metric.as_score(single) > metric.as_score(
-            value_of(metric, Predictions.pool(chance))
-        )
-    return [predicting(part, constant) for part in model] if is_better else chance
+    is_better = metric.as_score(single) > metric.as_score(
+        value_of(metric, Predictions.pool(chance))
+    )
+    if is_better or metric.statistic is Lorenz:
+        return [predicting(part, constant) for part in model]
+    return chance
 
 
 def _subject(metric: Metric, outcome: Outcome) -> str:

@@ -252,7 +252,10 @@ class Fold:
             return metric.bind(
                 n_parameters=count_parameters(final_estimator(self.estimator), self._seen)
             )
-        if metric.statistic.response != "clusters" or "metric" in metric.options:
+        follows_path = metric.options.get("metric") == "path"
+        if metric.statistic.response != "clusters" or (
+            "metric" in metric.options and not follows_path
+        ):
             return metric
         distance = self.remember(("distance", space), lambda: self._distance(space))
         kind = distance.get("metric")
@@ -261,6 +264,8 @@ class Fold:
                 f"{metric.name} cannot be computed from the precomputed matrix that "
                 f"{type(final_estimator(self.estimator)).__name__} was given."
             )
+        if follows_path and distance:  # its steps are measured as the clusterer's own
+            return metric.given(metric_params={"metric": kind, **(distance["metric_params"] or {})})
         return metric.given(**distance)
 
     def serve(

@@ -8,7 +8,8 @@ import pytest
 from pytest import approx  # noqa: PT013
 from sklearn import metrics as sk
 from sklearn.base import clone
-from sklearn.datasets import load_diabetes, load_iris, make_classification
+from sklearn.cluster import DBSCAN, KMeans
+from sklearn.datasets import load_diabetes, load_digits, load_iris, make_classification, make_moons
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
@@ -302,3 +303,15 @@ def test_digits_tell_models_apart():
     shown = [float(cell) for cell in re.findall(r"(\S+) \(", row)]
     assert shown == approx(report.table["value"].iloc[0].tolist(), rel=1e-3)
     assert shown[1] > shown[2]
+
+
+def test_cluster_structure():
+    def said(model, points):
+        return ek.evaluate(model.fit(points), points, metrics=["inertia"]).findings[1]
+
+    moons, digits = make_moons(400, noise=0.06, random_state=0)[0], load_digits().data[:900]
+    assert said(DBSCAN(0.2), moons).startswith("Gaps part the clusters")
+    assert "compact, but touch" in said(KMeans(10, n_init=3, random_state=0), digits)
+    assert "no cluster structure" in said(KMeans(2, random_state=0), noise(0, 500, 2) * [5, 1])
+    assert "fewer than two" in said(DBSCAN(9), moons)
+    assert said(DBSCAN(0.2, metric="manhattan"), moons).startswith("Gaps part the clusters")

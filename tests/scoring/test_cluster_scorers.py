@@ -84,6 +84,10 @@ def test_the_clusterers_own_distance():
         (DBSCAN(3, metric="precomputed"), distances),
     ]:
         assert ek.get_scorer("silhouette")(model.fit(X), X) == approx(expected)
+        along_paths = ek.silhouette_score(
+            BLOBS, TRUTH, metric="path", metric_params={"metric": "manhattan"}
+        )
+        assert ek.get_scorer("silhouette", metric="path")(model, X) == approx(along_paths)
     with pytest.raises(ValueError, match="precomputed"):
         ek.get_scorer("calinski_harabasz")(model, X)
     chosen = ek.get_scorer("silhouette", metric="euclidean")(
