@@ -32,6 +32,7 @@ from sk_evalkit.displays.base import Display
 from sk_evalkit.inference.design import WeightKind
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.scoring.resolve import find_any, named_metrics
+from sk_evalkit.scoring.segmented import column_of
 from sk_evalkit.segments.reading import at_threshold, check_supervised, read_for
 from sk_evalkit.segments.table import segment_table
 
@@ -362,4 +363,4 @@ def _supervised(metric: Any, options: dict[str, Any]) -> tuple[str, Metric]:
 
 
 def _column(X: Any, by: Any) -> Any:
-    return X[by] if isinstance(by, str | int) else by
+    return column_of(X, by) if isinstance(by, str | int) else by

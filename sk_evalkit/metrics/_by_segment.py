@@ -166,7 +166,7 @@ class Split:
         whole, segments = self._whole(metrics[0]), np.arange(len(self))
         if isinstance(whole, Ranking):
             yield from ranking_batches(whole, self.codes, self.sizes)
-        elif not isinstance(whole, Additive):
+        elif not isinstance(whole, Additive) or not whole.is_exact:
             yield from self._singly(metrics[0], segments)
         elif isinstance(whole, RowWeighted):
             yield from self._in_chunks(metrics)
