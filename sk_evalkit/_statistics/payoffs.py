@@ -19,8 +19,6 @@ from sk_evalkit._validation.scores import read_class_scores
 PRICES = ("tp_value", "fp_value", "fn_value", "tn_value")
 """The options that price the four outcomes. Each is a number, or one amount per row."""
 
-VALUES = PRICES
-
 
 def require_values(values: dict[str, Any]) -> None:
     """Refuse to compute a profit when no outcome has a price."""

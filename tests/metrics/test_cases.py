@@ -121,6 +121,13 @@ def test_probabilities_go_by_two_names(function):
         function([0, 1], [0.2, 0.7], eps=1e-7)
 
 
+@pytest.mark.parametrize("last", [0.49, 0.51])
+def test_probabilities_that_do_not_sum_to_one_warn(last):
+    with pytest.warns(UserWarning, match="not to 1") as caught:
+        ek.log_loss([0, 1], [[0.5, 0.5], [0.5, last]])
+    assert [warning.filename for warning in caught] == [__file__]
+
+
 def test_top_k_of_all_classes_warns():
     with pytest.warns(UndefinedMetricWarning, match="all 2 classes"):
         assert ek.top_k_accuracy_score([0, 1], [0.9, 0.1]) == 1

@@ -13,6 +13,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.neighbors import KNeighborsClassifier
 
 import sk_evalkit as ek
+from sk_evalkit._registry import METRICS
 from tests.samples import ORDERED, names_where, over, sample_for
 
 ORDER = ["low", "mid", "high"]
@@ -118,3 +119,18 @@ def test_prices_may_be_decimals():
     assert ek.max_profit_score(y, [3, 2, 1], **prices) == 18.75
     with pytest.raises(ValueError, match="tp_value must be"):
         ek.profit_score(y, y, tp_value=Decimal("NaN"))
+
+
+@pytest.mark.parametrize("scale", [1, 1e-3])
+def test_half_a_false_positive_is_on_the_scale_of_the_weights(scale):
+    X, y = np.c_[[0, 0, 0, 1]], [0, 0, 0, 1]
+    model, scorer = KNeighborsClassifier(1).fit(X, y), ek.get_scorer("positive_likelihood_ratio")
+    with pytest.warns(UndefinedMetricWarning, match="no false positives"):
+        assert scorer(model, X, y, sample_weight=np.full(4, scale)) == approx(6)
+
+
+def test_a_class_that_a_resample_lost_adds_no_true_negatives():
+    metric, y, predicted = METRICS["specificity_micro"], [0, 1, 1, 2], [1, 1, 0, 2]
+    confusion = metric.read(y, predicted)
+    resample = confusion.with_totals(confusion.contributions().T @ [1, 1, 1, 0])
+    assert metric.apply(resample) == approx(1 / 3)

@@ -12,6 +12,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 import sk_evalkit as ek
 from sk_evalkit._registry import METRICS
 from sk_evalkit._statistics.quantiles import Quantiles
+from sk_evalkit._statistics.residuals import Residuals
 from tests.samples import names_where, needed_options, over, sample_for
 
 RNG = np.random.default_rng(0)
@@ -120,3 +121,20 @@ def test_no_constant_beats_the_declared_one(name, weights):
 def test_every_supervised_scorer_of_scikit_learn_is_ours():
     others = set(sk.get_scorer_names()).difference(ek.get_scorer_names())
     assert all(hasattr(sk.cluster, name) for name in others), others
+
+
+@pytest.mark.filterwarnings("ignore:y_pred has")
+@pytest.mark.parametrize("y", [[-0.9, -0.5, 0.2], [-0.6, 1, 1], [-0.1, 5, 9]])
+def test_the_best_constant_on_a_log_scale_knows_of_the_floor(y):
+    best = METRICS["msle"].constant(np.array(y), None)
+    losses = [ek.mean_squared_log_error(y, [one] * 3) for one in (best, *np.linspace(-1, 6, 71))]
+    assert losses[0] == approx(min(losses), abs=1e-12)
+
+
+def test_a_resample_of_one_value_has_no_variance():
+    y = np.array([0.1, 0.1, 0.1, 0.7, 2.3])
+    residuals = Residuals.read(y, y + 1)
+    residuals.variance()
+    counts = np.zeros((5, 40))
+    counts[:3] = np.random.default_rng(0).uniform(size=(3, 40))
+    assert not residuals.with_totals(residuals.contributions().T @ counts).variance().any()

@@ -9,6 +9,8 @@ import pytest
 from scipy import sparse
 from sklearn import metrics as sk
 from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 
 import sk_evalkit as ek
 from tests.samples import at_scale
@@ -117,6 +119,22 @@ def test_rankings(average, weights, path):
         with path():
             ours = getattr(ek, name)(sparse.csr_array(MIXED), SCORES, **options, **more)
         same(ours, getattr(sk, name)(MIXED, SCORES, **options, **more))
+
+
+def test_rounding_leaves_no_trace_of_absent_negatives():
+    true = np.ones((40, 2), dtype=int)
+    for seed in range(10):
+        weights = np.random.default_rng(seed).random(40)
+        with pytest.warns(UndefinedMetricWarning, match="only rows"):
+            rates = ek.specificity_score(true, MIXED[:, 2:4], average=None, sample_weight=weights)
+        assert np.isnan(rates).all()
+
+
+def test_the_labels_that_a_fold_holds_still_rank_models():
+    model = OneVsRestClassifier(LogisticRegression()).fit(SCORES, MIXED)
+    expected = sk.roc_auc_score(MIXED[:, 1:], model.predict_proba(SCORES)[:, 1:])
+    with pytest.warns(UndefinedMetricWarning, match="no row of the classes"):
+        same(ek.get_scorer("roc_auc")(model, SCORES, MIXED * (np.arange(9) > 0)), expected)
 
 
 def test_a_label_that_never_occurs():
