@@ -28,7 +28,7 @@ class Replicates(NamedTuple):
     """Some values on resamples. Each array's first axes are (values, models)."""
 
     drawn: Floats
-    """With the resamples last."""
+    """With the resamples last. A lone model's are of use only to show its bias, if it has one."""
     with_unseen: Floats
     """The same resamples with the unseen rows, which only a lone model gets."""
     centre: Floats
@@ -51,9 +51,9 @@ class _Totals:
     def __call__(self, rng: np.random.Generator, size: int) -> Floats:
         totals, n_drawn = self.pools.draw(rng, size)
         n_units = self.pools.sizes @ self.pools.copies
-        values = self.values(totals * (n_units / n_drawn))
+        plain = totals * (n_units / n_drawn)
         if not self.unseen:
-            return np.stack([values, values])
+            return np.stack([self.values(plain)] * 2)
         resamples = np.arange(size)
         fails = resamples % 2 == rng.integers(2)
         for row in self.unseen:
@@ -61,7 +61,8 @@ class _Totals:
             totals[rng.choice(row.bad, size).T, resamples] += row.weight * amounts * fails
             totals[row.good] += row.weight * amounts * ~fails
             n_drawn += amounts
-        return np.stack([values, self.values(totals * (n_units / n_drawn))])
+        values = self.values(totals * (n_units / n_drawn))
+        return np.stack([self.values(plain) if self.models[0].is_biased else values, values])
 
     def values(self, totals: Floats) -> Floats:
         """Measure totals of shape (totals, batch), giving shape (values, models, batch)."""
@@ -149,7 +150,7 @@ def resample_rows(
         columns = [column[design.rows] for table in tables for column in _columns(table)]
         kinds = Kinds.of_columns([*columns, design.by_unit(design.weights)], design)
     draw = _Rows(metric, models, design, kinds)
-    return resampling.run(draw, resampling.seed(), len(kinds.copies))
+    return resampling.run(draw, resampling.seed(), len(kinds.copies), per_task=25)
 
 
 def _columns(table: Any) -> list[Array]:

@@ -45,12 +45,6 @@ def placement_errors(ranking: Ranking) -> Floats:
     return errors
 
 
-def ranking_residuals(errors: Floats, is_positive: Bools, design: Design) -> Floats:
-    """Turn the rows' errors, per unit of weight, into residuals of units within each class."""
-    errors = errors * design.weights
-    return design.residuals(errors, is_positive) + design.residuals(errors, ~is_positive)
-
-
 def delong_error(rankings: list[Ranking], design: Design) -> float:
     """Return the standard error of one model's AUC, or of two models' difference.
 
@@ -58,7 +52,15 @@ def delong_error(rankings: list[Ranking], design: Design) -> float:
     """
     first, *others = map(placement_errors, rankings)
     errors = first - others[0] if others else first
-    residuals = ranking_residuals(errors, rankings[0].is_positive, design)
+    classes = rankings[0].is_positive, ~rankings[0].is_positive
+    if design.is_weighted:
+        errors *= design.weights
+    if design.is_plain:  # the same, in a few passes over the rows
+        squares = errors * design.by_unit(errors)
+        return float(
+            np.sqrt(sum(dot(squares, one) / (1 - 1 / design.count(one)) for one in classes))
+        )
+    residuals = design.residuals(errors, classes[0]) + design.residuals(errors, classes[1])
     return float(np.sqrt(design.add(residuals, residuals)))
 
 

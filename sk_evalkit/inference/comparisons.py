@@ -19,7 +19,7 @@ from sk_evalkit.inference.class_averages import is_class_average, linearize
 from sk_evalkit.inference.design import TooLittleData, WeightKind
 from sk_evalkit.inference.jackknife import Spread
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.inference.sample import FEW, Sample, only, warn_no_spread
+from sk_evalkit.inference.sample import FEW, Sample, warn_no_spread
 from sk_evalkit.scoring.resolve import as_metric
 
 
@@ -117,19 +117,15 @@ def compare(
     chosen = as_metric(metric, **options)
     chosen.require_one_number()
     first, second = (chosen.predictions(y_true, one, sample_weight, groups) for one in (a, b))
-    return only(comparisons([chosen], first, second, resampling, method))
+    return _comparison(Sample([chosen], [first, second], resampling, warn=True), method, 0)
 
 
 def comparisons(
-    metrics: Sequence[Metric],
-    a: Predictions,
-    b: Predictions,
-    resampling: Resampling,
-    method: str = "auto",
+    metrics: Sequence[Metric], a: Predictions, b: Predictions, resampling: Resampling
 ) -> list[Comparison | TooLittleData]:
     """Compare two models of the same rows in each metric, or say why that cannot be done."""
     sample = Sample(metrics, [a, b], resampling)
-    return sample.each(partial(_comparison, sample, method))
+    return sample.each(partial(_comparison, sample, "auto"))
 
 
 class _Test(NamedTuple):

@@ -20,7 +20,7 @@ from sk_evalkit.inference.class_averages import is_class_average, linearize
 from sk_evalkit.inference.closed_forms import Bounds, critical_value
 from sk_evalkit.inference.design import TooLittleData, WeightKind
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.inference.sample import FEW, Sample, only, warn_no_spread
+from sk_evalkit.inference.sample import FEW, Sample, warn_no_spread
 from sk_evalkit.scoring.resolve import as_metric
 
 
@@ -122,18 +122,15 @@ def confidence_interval(
     chosen = as_metric(metric, **options)
     chosen.require_one_number()
     predictions = chosen.predictions(y_true, y_pred, sample_weight, groups)
-    return only(intervals([chosen], predictions, resampling, method))
+    return _interval(Sample([chosen], [predictions], resampling, warn=True), method, 0)
 
 
 def intervals(
-    metrics: Sequence[Metric],
-    predictions: Predictions,
-    resampling: Resampling,
-    method: str = "auto",
+    metrics: Sequence[Metric], predictions: Predictions, resampling: Resampling
 ) -> list[Interval | TooLittleData]:
     """Give each metric its interval, or the reason why it has none."""
     sample = Sample(metrics, [predictions], resampling)
-    return sample.each(partial(_interval, sample, method))
+    return sample.each(partial(_interval, sample, "auto"))
 
 
 def _interval(sample: Sample, method: str, place: int) -> Interval:

@@ -18,7 +18,6 @@ from sk_evalkit._validation.options import share, whole_number
 from sk_evalkit.inference.design import WEIGHT_KIND, Design, WeightKind, settle_weight_kind
 
 _BATCH_NUMBERS = 2**17
-_RESAMPLES_PER_TASK = 100
 
 # More kinds of unit than this are dealt into pools. With 500 pools a standard error is off by
 # about 3%, much as it is with 1,000 resamples.
@@ -65,14 +64,16 @@ class Resampling:
         entropy = check_random_state(self.random_state).randint(2**31, size=4)
         return np.random.SeedSequence(entropy.tolist())
 
-    def run(self, draw: Draw, seed: np.random.SeedSequence, width: int) -> Floats:
+    def run(
+        self, draw: Draw, seed: np.random.SeedSequence, width: int, per_task: int = 250
+    ) -> Floats:
         """Make all resamples. `width` is how many numbers one of them holds at once.
 
         Each task has its own seed and a size that `n_jobs` does not change, so neither does the
         result.
         """
-        starts = range(0, self.n_resamples, _RESAMPLES_PER_TASK)
-        sizes = [min(_RESAMPLES_PER_TASK, self.n_resamples - start) for start in starts]
+        starts = range(0, self.n_resamples, per_task)
+        sizes = [min(per_task, self.n_resamples - start) for start in starts]
         results = run_tasks(
             partial(_run_task, draw, max(_BATCH_NUMBERS // width, 1)),
             list(zip(seed.spawn(len(sizes)), sizes, strict=True)),

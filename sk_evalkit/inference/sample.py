@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import sys
+import traceback
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +18,7 @@ from sk_evalkit._registry import Metric
 from sk_evalkit._statistics.base import Additive
 from sk_evalkit._statistics.label_sets import LabelSets
 from sk_evalkit._statistics.lorenz import Lorenz
+from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._statistics.row_sums import RowSums
 from sk_evalkit._typing import Bools, Floats
 from sk_evalkit._validation.labels import Labels, as_labels
@@ -41,7 +45,12 @@ class Sample:
     """What intervals and tests work on. A metric is addressed by its place in the list."""
 
     def __init__(
-        self, metrics: Sequence[Metric], models: list[Predictions], resampling: Resampling
+        self,
+        metrics: Sequence[Metric],
+        models: list[Predictions],
+        resampling: Resampling,
+        *,
+        warn: bool = False,
     ) -> None:
         first = models[0]
         self.models, self.resampling = models, resampling
@@ -51,10 +60,13 @@ class Sample:
         self.metrics = [[one.complete(model) for model in models] for one in metrics]
         """Each metric, completed with what each model knows of itself."""
         self.statistics = [list(map(Metric.statistic_of, one, models)) for one in self.metrics]
-        self.estimates = [
-            np.array(list(map(Metric.quietly, one, statistics)), dtype=np.float64)
-            for one, statistics in zip(self.metrics, self.statistics, strict=True)
-        ]
+        self.estimates = [np.empty(len(models)) for _ in metrics]
+        for place, model in np.ndindex(len(metrics), len(models)):
+            metric, statistic = self.metrics[place][model], self.statistics[place][model]
+            if isinstance(statistic, Ranking):
+                statistic.by_score  # noqa: B018 - needed later, and spares the estimate another sort
+            value = metric.value(statistic, stacklevel=4) if warn else metric.quietly(statistic)
+            self.estimates[place][model] = value
         self._shared: dict[Hashable, Any] = {}
 
     def each(self, compute: Callable[[int], Result]) -> list[Result | TooLittleData]:
@@ -207,7 +219,7 @@ class Sample:
         drawn, _, centre, _ = (part[model] for part in self.replicates(place))
         assert cells.without_signal is not None
         level = metric.quietly(cells.rebuild(cells.without_signal(cells.table.sum(axis=0))))
-        if centre - level > 10 * np.nanstd(drawn) + 4 * abs(np.nanmean(drawn) - centre):
+        if centre - level > 4 * np.nanstd(drawn) + 2 * abs(np.nanmean(drawn) - centre):
             return 0.0  # out of the reach of noise, which spares the resampling
         measure = partial(measure_batch, [metric])
         noise = resample_totals([cells], measure, self.design, self.resampling, noise_only=True)
@@ -220,12 +232,8 @@ def warn_no_spread(name: str) -> None:
         f"{name} shows no sampling variation in these rows, which are too few to tell how "
         "uncertain it is: the interval has zero width and is too narrow."
     )
-    warnings.warn(message, UserWarning, stacklevel=7)
-
-
-def only(results: list[Result | TooLittleData]) -> Result:
-    """Return the result of a single metric, or raise its refusal."""
-    (result,) = results
-    if isinstance(result, TooLittleData):
-        raise result
-    return result
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    ours = takewhile(
+        lambda frame: frame.f_globals.get("__name__", "").startswith("sk_evalkit."), frames
+    )
+    warnings.warn(message, UserWarning, stacklevel=1 + len(list(ours)))

@@ -138,14 +138,11 @@ class Scenario:
         n = POPULATION // (10 if self.names is MULTICLASS else 1) // self.n * self.n
         draw = partial(self.draw, tally=False) if self.weight_kind == "counts" else self.draw
         population = draw(np.random.default_rng(0), n)[0]
+        share = {True: self.n / n, False: 1}  # a total grows with the rows
         return [
-            self.known.get(name, metric.measure(population) * (self.n / n) ** is_total(metric))
+            self.known.get(name, metric.measure(population) * share[metric.unit == "total"])
             for name, metric in zip(self.names, self.metrics, strict=True)
         ]
-
-
-def is_total(metric):
-    return metric.unit == "total"
 
 
 def binary(name, n, names=BINARY, **settings):
@@ -196,7 +193,7 @@ TABLES = {
 }
 
 
-def replicate(scenario, seed, tests=True):
+def replicate(scenario, seed):
     """Return each metric's estimate, bounds and p-value, with NaN for a refusal."""
     warnings.simplefilter("ignore")
     a, b = scenario.draw(np.random.default_rng([scenario.n, seed, 2]), scenario.n)
@@ -207,20 +204,17 @@ def replicate(scenario, seed, tests=True):
             row[:3] = one.estimate, one.low, one.high
     # A test takes only a standard error from its resamples, so fewer serve.
     resampling = Resampling(0.95, 200, seed, None, False, scenario.weight_kind)
-    for row, one in zip(
-        results, comparisons(scenario.metrics, a, b, resampling) if tests else (), strict=False
-    ):
+    for row, one in zip(results, comparisons(scenario.metrics, a, b, resampling), strict=True):
         if not isinstance(one, TooLittleData):
             row[3] = one.pvalue
     return results
 
 
-def cells(scenario, replicates, jobs):
+def cells(scenario, results):
     """Write coverage, width and rejections for each metric, of the samples that were not refused.
 
     The width is the median one, over that of the middle 95% of the estimates.
     """
-    results = Parallel(jobs)(delayed(replicate)(scenario, seed) for seed in range(replicates))
     written = {}
     for name, truth, rows in zip(
         scenario.names, scenario.truth(), np.swapaxes(results, 0, 1), strict=True
@@ -233,22 +227,27 @@ def cells(scenario, replicates, jobs):
     return written
 
 
+def print_table(title, results):
+    """Print a table, given the results of each of its scenarios."""
+    scenarios = TABLES[title]
+    columns = [cells(*pair) for pair in zip(scenarios, results, strict=True)]
+    print(f"\n### {title}\n\n| Metric |", " | ".join(one.name for one in scenarios), "|")
+    print("|---|" + "--:|" * len(columns))
+    for name in scenarios[0].names:
+        print(f"| {name} |", " | ".join(one.get(name, "") for one in columns), "|", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replicates", type=int, default=1000)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--only", nargs="+", default=[""], help="words in the tables' titles")
     arguments = parser.parse_args()
+    run, seeds = Parallel(arguments.jobs), range(arguments.replicates)
     for title, scenarios in TABLES.items():
-        if not any(word.lower() in title.lower() for word in arguments.only):
-            continue
-        columns = {one.name: cells(one, arguments.replicates, arguments.jobs) for one in scenarios}
-        print(
-            f"\n### {title}\n\n| Metric |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns)
-        )
-        for name in scenarios[0].names:
-            row = " | ".join(column.get(name, "") for column in columns.values())
-            print(f"| {name} | {row} |", flush=True)
+        if any(word.lower() in title.lower() for word in arguments.only):
+            results = [run(delayed(replicate)(one, seed) for seed in seeds) for one in scenarios]
+            print_table(title, results)
 
 
 if __name__ == "__main__":
