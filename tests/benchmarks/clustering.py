@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import hdbscan
 import numpy as np
 from genieclust import cluster_validity as genie
 from scipy import sparse
@@ -120,11 +121,40 @@ def headline_cases():
         memory_limit=memory_limit(X),
     )
     # genieclust is the faster peer on few features, scikit-learn on many.
-    for d, who, target in ((2, "genieclust", 2), (10, "genieclust", 3), (100, "scikit-learn", 5)):
+    for d, who, target in ((2, "genieclust", 2), (10, "genieclust", 8), (100, "scikit-learn", 5)):
         peers = {who: METRICS["Silhouette"][1][who]}
         yield case(
             "Silhouette", f"20,000 x {d}, 8 clusters", blobs(20_000, d), peers, target=target
         )
+    genie_only = {"genieclust": genie.silhouette_index}
+    yield case(
+        "Silhouette", "20,000 x 10, 60 clusters", blobs(20_000, 10, 60), genie_only, target=25
+    )
+
+
+def shape_cases():
+    X, labels = blobs(20_000, 4)
+    yield Case(
+        "Path silhouette: 20,000 x 4, the peer's is Euclidean",
+        partial(ek.silhouette_score, X, labels, metric="path"),
+        {"genieclust": partial(genie.silhouette_index, X, labels)},
+        target=2,
+        rtol=None,
+        memory_limit=memory_limit(X),
+    )
+    X, labels = blobs(30_000, 10, 10)
+    yield Case(
+        "DBCV: 30,000 x 10, 10 clusters",
+        partial(ek.dbcv_score, X, labels),
+        {"hdbscan": partial(hdbscan.validity_index, X, labels, metric="sqeuclidean")},
+        target=10,
+        rtol=0.1,  # hdbscan breaks the ties in its spanning trees by the order of the rows
+        memory_limit=memory_limit(X),
+    )
+    for n, d in ((100_000, 4), (10_000, 384)):
+        X, labels = blobs(n, d)
+        ours = partial(ek.silhouette_score, X, labels, metric="path")
+        yield Case(f"Path silhouette: {n:,} x {d}", ours, memory_limit=memory_limit(X))
 
 
 def memory_cases():
@@ -149,6 +179,8 @@ def size_cases():
             yield case(metric, f"1M x 10, {k:,} clusters", data, None if k == 2 else peers)
     yield case("Dunn", "1M x 10, 2,000 clusters", data, {})
     yield case("Dunn", "1M x 2, rings", rings(1_000_000), {})
+    for k in (8, 100_000):
+        yield case("Dunn", f"1M x 2, {k:,} overlapping clusters", unstructured(1_000_000, 2, k), {})
 
 
 def input_cases():
@@ -190,5 +222,12 @@ def distance_cases():
 
 
 def cases():
-    for group in (headline_cases, size_cases, input_cases, distance_cases, memory_cases):
+    for group in (
+        headline_cases,
+        shape_cases,
+        size_cases,
+        input_cases,
+        distance_cases,
+        memory_cases,
+    ):
         yield from group()

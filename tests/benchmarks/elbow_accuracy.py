@@ -8,6 +8,7 @@ from joblib import Parallel, delayed
 from kneed import KneeLocator
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
+from sklearn.preprocessing import scale
 
 import sk_evalkit as ek
 
@@ -22,6 +23,11 @@ def blobs(rng, n, spread=1.0):
     return X, centres
 
 
+def stretched(rng, n):
+    features = rng.integers(2, 9)
+    return scale(rng.normal(size=(n, features)) @ rng.normal(size=(features, features))), None
+
+
 DATA = {
     "3 to 8 blobs, 5 to 20 features": blobs,
     "The same, 4 times as wide": lambda rng, n: blobs(rng, n, spread=4),
@@ -29,6 +35,7 @@ DATA = {
         rng.normal(size=(n, rng.integers(2, 21))),
         None,
     ),
+    "One correlated Gaussian, 2 to 8 features": stretched,
     "Uniform, 1 to 5 features": lambda rng, n: (rng.random((n, rng.integers(1, 6))), None),
 }
 
