@@ -13,7 +13,7 @@ from sklearn.datasets import load_iris, make_blobs, make_circles, make_moons
 from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_evalkit as ek
-from sk_evalkit._statistics.clusters import spanning
+from sk_evalkit._statistics.clusters import density, spanning
 from tests.metrics.test_clustering import peak_bytes
 from tests.metrics.test_clustering_definitions import (
     NEAR_ORIGIN,
@@ -149,6 +149,11 @@ def test_ties_are_broken_by_the_data_alone(X):
         order = np.random.default_rng(seed).permutation(150)
         with tiles_of(384 if seed else 8):
             assert_close(ek.dbcv_score(X[order] * 7**seed + seed, 2 - SPECIES[order]), expected)
+
+
+def test_rounding_does_not_decide_which_row_is_denser():
+    cores = np.array([1 + 1e-13, 1, 1 - 1e-6])
+    assert density._densest_first(cores).tolist() == [2, 0, 1]
 
 
 def test_dbcv_of_equal_rows_and_of_lone_ones():

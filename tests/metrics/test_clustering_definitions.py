@@ -307,20 +307,24 @@ def test_clusters_ruled_out_by_their_moments_are_never_the_nearest(shape, metric
     assert used.called
 
 
+@pytest.mark.parametrize("size", [2, 30])
 @pytest.mark.parametrize("shape", ["stretched", "lopsided"])
-def test_the_bounds_keep_the_nearest_cluster_even_among_overlapping_ones(shape):
+def test_the_bounds_hold_every_mean_distance(shape, size):
     rng = np.random.default_rng(0)
-    labels = np.arange(900) % 30
-    X = rng.normal(size=(900, 2)) * rng.lognormal(0, 1.5, (30, 2))[labels]
+    labels = np.arange(30).repeat(size)
+    X = rng.normal(size=(len(labels), 2)) * rng.lognormal(0, 1.5, (30, 2))[labels]
     X = (X if shape == "stretched" else X * np.abs(X)) + rng.normal(size=(30, 2))[labels]
     partition = Partition.read(X, labels)
-    with tiles_of(30):
-        flags = rivals.Rivals(partition.layout, partition._balls).groups_of(np.arange(900))
-    X = X[partition.sorted_rows]
-    mean = cdist(X, X).reshape(900, 30, 30).mean(axis=2)
-    mean[np.arange(900), partition.layout.codes] = np.inf
-    assert flags[mean.argmin(axis=1), np.arange(900)].all()
-    assert flags.mean() < 0.7
+    lower, upper = rivals.Rivals(partition.layout, partition._balls).bounds(np.arange(len(X)))
+    squares = cdist(X, X).reshape(len(X), 30, size).mean(axis=2) ** 2
+    assert (lower <= squares * (1 + 1e-9)).all()
+    assert (squares <= upper * (1 + 1e-9)).all()
+    assert np.median(lower / upper) > 0.5
+
+
+def test_a_slightly_wider_cluster_is_not_passed_over():
+    with tiles_of(2):
+        assert ek.dunn_score([0, 10, 21, 32], [0, 0, 1, 1]) == 1
 
 
 @pytest.mark.parametrize("threaded", [False, True])

@@ -46,12 +46,16 @@ class Rivals:
         """Flag, for each group of the layout and each row, whether its nearest may be there."""
         return np.hstack([self._flag(rows[part]) for part in blocks(len(rows), len(self.widths))])
 
-    def _flag(self, rows: Ints) -> Bools:
+    def bounds(self, rows: Ints) -> tuple[Floats, Floats]:
+        """Return the least and the greatest squared mean distance of each row to each cluster."""
         to_centres: Floats = cdist(self.points[rows], self.centres, "sqeuclidean")
         upper = to_centres + self.variances
         # The squared distance to a row at y from the centre varies as |y|² - 2 y·offset does.
         deviations = 2 * self.widths * np.sqrt(to_centres) + self.spreads
-        lower = np.fmax(upper / (1 + (deviations / upper) ** 2), to_centres)
+        return np.fmax(upper / (1 + (deviations / upper) ** 2), to_centres), upper
+
+    def _flag(self, rows: Ints) -> Bools:
+        lower, upper = self.bounds(rows)
         own = np.arange(len(rows)), self.layout.codes[rows]
         upper[own] = lower[own] = np.inf
         is_rival = lower <= upper.min(axis=1, keepdims=True)
