@@ -180,7 +180,7 @@ class RateLimits(Limits):
         def lower(events: _Count, others: _Count, rate: Floats) -> Floats:
             a, b, factor = self._lower_side(events, others, added)
             tail = special.betainc(a, b, _times_odds(rate, 1 / factor))
-            return np.where(events.total > 0, tail, 1)
+            return np.asarray(np.where(events.total > 0, tail, 1))
 
         rate = self.bins.expected.clip(0, 1)
         return lower(self._events, self._others, rate), lower(self._others, self._events, 1 - rate)

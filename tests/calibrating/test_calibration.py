@@ -164,8 +164,8 @@ def test_sampling_weights_have_no_scale(y, p):
 
 def test_one_heavy_row_is_little_evidence():
     result = ek.calibration([0, *Y], [0.3, *P], sample_weight=[1e9 + 0.5] + [1] * N)
-    assert result.p_value > 0.05
-    assert result.high > 1
+    assert result.table.loc[result.table["weight"].idxmax(), "p_value"] > 0.05
+    assert result.low < 1 < result.high
 
 
 @both
