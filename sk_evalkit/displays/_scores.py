@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from sk_evalkit._typing import Array, Floats
+from sk_evalkit._validation.options import is_number
 from sk_evalkit._validation.scales import Scale
 from sk_evalkit.displays._curve import Curve
-from sk_evalkit.displays._text import plain, score, spread
+from sk_evalkit.displays._text import number, plain, score, spread
 from sk_evalkit.displays.base import CurveDisplay
 
 MAX_TICKS = 12
@@ -25,7 +26,7 @@ def grades_of(scale: Scale | None) -> list[Any]:
 
 def cut_at(scale: Scale, cuts: Floats, threshold: Any) -> int:
     """Find the one of a ranking's cuts that selects what a user's threshold does."""
-    if isinstance(threshold, str) and not scale.is_graded:
+    if not (scale.is_graded or is_number(threshold)):
         raise ValueError(f"threshold must be a number, as the scores are, got {threshold!r}.")
     return int(np.count_nonzero(cuts >= scale.from_user_units(threshold))) - 1
 
@@ -80,7 +81,9 @@ class RankingDisplay(CurveDisplay):
 
     def _given(self, threshold: Any) -> str:
         """Write a threshold that the user chose."""
-        return plain(threshold) if self._scale.levels is not None else f"{threshold:.12g}"
+        if self._scale.levels is not None:
+            return plain(threshold)
+        return f"{float(threshold):g}" if abs(threshold) < 1e6 else number(float(threshold))
 
     def _rule(self, written: str) -> str:
         return f"{self._noun} {'≤' if self._is_low else '≥'} {written}"

@@ -157,7 +157,8 @@ class CurveDisplay(Display):
             if sample is not None
         ]
         if not curves:
-            raise ValueError(f"There is no curve to draw: y_true has {cls._undefined}.")
+            where = "every fold of y" if source.has_folds else "y_true"
+            raise ValueError(f"There is no curve to draw: {where} has {cls._undefined}.")
         if n_left_out := len(samples) - len(curves):
             message = f"Left out {n_left_out} of {len(samples)} curves with {cls._undefined}."
             warnings.warn(message, UndefinedMetricWarning, stacklevel=4)

@@ -167,11 +167,11 @@ class ResidualDisplay(
         scale: Scale,
         name: str | None,
     ) -> Self:
-        found = as_metrics(as_metric_list(metrics), options)
+        found, predictions = as_metrics(as_metric_list(metrics), options), source.pooled()
         for metric in found:
             if "values" not in metric.outputs:
                 raise ValueError(f"metrics must be regression metrics, but holds {metric.name}.")
-        predictions = source.pooled()
+            metric.complete(predictions).require_one_number()
         residuals = lookup("mse").statistic_of(predictions)
         check_one_column(residuals.true, "y_true")
         lowest = residuals.lowest[0]

@@ -261,5 +261,7 @@ def test_a_list_of_numbers_is_not_taken_for_several_curves():
 def test_bad_cv_results_are_refused():
     with pytest.raises(ValueError, match="return_estimator=True"):
         ek.RocDisplay.from_cv_results({"test_score": [1]}, X, Y)
+    with pytest.raises(ValueError, match="every fold of y has only one class"):
+        ek.RocDisplay.from_cv_results(folds_of(CLASSIFIER, Y, [(np.arange(99), [100])]), X, Y)
     with pytest.raises(ValueError, match="X has only 100 rows"):
         ek.RocDisplay.from_cv_results(FOLDS, X[:100], Y[:100])

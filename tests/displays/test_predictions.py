@@ -182,6 +182,7 @@ def test_many_rows_become_a_density_of_all_their_weight(scale, slope):
         ([1, 2], {"metrics": "f1"}, "regression metrics"),
         ([1, -2], {"scale": "log"}, "scale='log' cannot show"),
         ([1, np.nan], {"metrics": []}, "y_true contains NaN"),
+        ([1, 2], {"multioutput": "raw_values"}, "one number"),
         ([1, 2], {"kind": "qq"}, "kind must be"),
         ([1, 2], {"n_feature": 1}, "n_feature"),
         ([[1, 2], [3, 4]], {}, "one column"),
