@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sk_evalkit.displays._style import GUIDE, MARK, REFERENCE, Axes, Style
+from sk_evalkit.displays._style import GUIDE, MARK, REFERENCE, Axes, Style, ink
 
 Obstacle: TypeAlias = Callable[[Any], Any]
 
@@ -35,7 +35,7 @@ SHIELD = "\N{ZERO WIDTH SPACE}"
 # what ticks, labels and a title usually take from the width and the height of a layout's cell.
 CLEARANCE = 3
 AXIS_DEPTH = 36
-DECORATIONS = (68, 66)
+DECORATIONS = (78, 72)
 
 
 def entry(text: str) -> str:
@@ -119,16 +119,10 @@ def _move_to_free_place(legend: Any, prefer: str, obstacles: list[Obstacle]) -> 
 def _legend(
     ax: Axes, size: float, *, wrap: bool = False, join: bool = False, **options: Any
 ) -> Any:
-    """Make the legend. To `join` is to write each mark in the row of its curve."""
     from matplotlib.lines import Line2D
 
-    entries: list[tuple[Any, str]] = []
-    for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
-        if join and entries and _gid(handle) == MARK:
-            curve, named = entries.pop()
-            entries.append(((curve, handle), f"{named}: {label[0].lower()}{label[1:]}"))
-        else:
-            entries.append((handle, label))
+    entries = list(zip(*ax.get_legend_handles_labels(), strict=True))
+    entries = _joined(entries) if join else entries
     keys = [one for one in entries if _gid(one[0]).startswith(REFERENCE)]
     entries = [one for one in entries if not _gid(one[0]).startswith(REFERENCE)]
     if (n_more := len(entries) - MAX_ENTRIES) > 1:
@@ -143,6 +137,26 @@ def _legend(
             label = re.sub(r"^(.*(?= \()|.*:|.*,) ", r"\1\n", label)
         text.set_text(label)
     return legend
+
+
+def _joined(entries: list[tuple[Any, str]]) -> list[tuple[Any, str]]:
+    """Write each mark in the row of its curve, and a rule that all marks share only once."""
+    from matplotlib.lines import Line2D
+
+    marks = [label for handle, label in entries if _gid(handle) == MARK]
+    rules = {label.partition(": ")[0] for label in marks}
+    rule = rules.pop() if len(rules) == 1 and ": " in marks[0] else None
+    rows: list[tuple[Any, str]] = []
+    for handle, label in entries:
+        if rows and _gid(handle) == MARK:
+            curve, named = rows.pop()
+            facts = label.removeprefix(f"{rule}: ") if rule else label[0].lower() + label[1:]
+            rows.append(((curve, handle), f"{named}: {facts}"))
+        else:
+            rows.append((handle, label))
+    if rule:
+        rows.append((Line2D([], [], linestyle="none", marker="o", color=ink()), rule))
+    return rows
 
 
 def _gid(handle: Any) -> str:
@@ -193,10 +207,11 @@ def _place_outside(ax: Axes, size: float) -> tuple[float, float]:
         return box.width, 0
     below = ax.transAxes + ScaledTranslation(0, -AXIS_DEPTH / 72, ax.figure.dpi_scale_trans)
     options |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
-    size *= 0.85 if n_entries > 6 else 1
-    # Of the forms that are narrow enough, the earlier ones have fewer rows.
-    for columns, join in ((4, False), (3, False), (2, False), (1, True), (1, False)):
-        box = _legend(ax, size, join=join, ncols=columns, **options).get_window_extent()
+    usual = size if n_entries <= 6 else 0.85 * size
+    # The earlier forms have fewer rows: take the first that is narrow enough.
+    forms = [(4, False, usual), (3, False, usual), (2, False, usual), (1, True, usual)]
+    for columns, join, font in [*forms, (1, True, 0.75 * size), (1, False, usual)]:
+        box = _legend(ax, font, join=join, ncols=columns, **options).get_window_extent()
         if box.width < 1.05 * ax.bbox.width:
             break
     return 0, box.height if _has_layout(ax) else max(box.height, CLEARANCE - box.y0)

@@ -15,13 +15,7 @@ from sk_evalkit.displays._scores import RankingDisplay
 from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
 from sk_evalkit.displays._style import Axes, Line2D, Style, mark
 from sk_evalkit.displays._text import capital
-from sk_evalkit.displays.base import (
-    Group,
-    Look,
-    Names,
-    Numbers,
-    Styles,
-)
+from sk_evalkit.displays.base import Group, Look, Names, Numbers, Styles
 from sk_evalkit.inference.design import WeightKind
 
 

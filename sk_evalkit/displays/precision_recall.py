@@ -19,11 +19,7 @@ from sk_evalkit.displays._scores import cut_at
 from sk_evalkit.displays._style import Line2D, Style, baseline, in_percent
 from sk_evalkit.displays._text import percent, stated
 from sk_evalkit.displays._trade_off import TradeOffDisplay
-from sk_evalkit.displays.base import (
-    Curves,
-    Group,
-    Numbers,
-)
+from sk_evalkit.displays.base import Curves, Group, Numbers
 from sk_evalkit.inference.bands import ranking_band
 
 

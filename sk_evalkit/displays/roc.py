@@ -14,11 +14,7 @@ from sk_evalkit.displays._scores import cut_at
 from sk_evalkit.displays._style import in_percent
 from sk_evalkit.displays._text import percent, stated
 from sk_evalkit.displays._trade_off import TradeOffDisplay
-from sk_evalkit.displays.base import (
-    Curves,
-    Group,
-    Numbers,
-)
+from sk_evalkit.displays.base import Curves, Group, Numbers
 from sk_evalkit.inference.bands import roc_band
 
 

@@ -25,15 +25,7 @@ from sk_evalkit.displays._parameters import (
 from sk_evalkit.displays._scores import RankingDisplay, cut_at, grades_of
 from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
 from sk_evalkit.displays._style import DASHES, Axes, Line2D, Style, dot, in_amounts, in_percent, ink
-from sk_evalkit.displays._text import (
-    capital,
-    number,
-    percent,
-    plain,
-    spread,
-    titled,
-    titles,
-)
+from sk_evalkit.displays._text import capital, number, percent, plain, spread, titled, titles
 from sk_evalkit.displays.base import Curves, Group, Look, Names, Numbers, Styles
 from sk_evalkit.scoring.resolve import as_metrics
 

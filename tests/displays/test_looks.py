@@ -149,6 +149,15 @@ def test_six_models_on_neighbouring_axes_leave_all_curves_uncovered():
     assert min(heights) > 2
 
 
+def test_marks_share_the_row_of_their_curve_in_a_crowded_legend():
+    _, ax = plt.subplots(figsize=(5, 4), layout="constrained")
+    for model in range(6):
+        display = draw(ek.RocDisplay, name=f"RandomForestClassifier {model}", ax=ax)
+    *rows, rule, chance = legend_of(display)
+    assert (len(rows), rule, chance) == (6, "Score ≥ 0.35", "Random")
+    assert rows[5].endswith(f"): TPR {display.marked_tpr:.1%}, FPR {display.marked_fpr:.1%}")
+
+
 def test_drawing_in_a_subfigure():
     figure = plt.figure(figsize=(10, 4), layout="constrained")
     display = draw(ek.GainDisplay, ax=figure.subfigures(1, 2)[1].subplots())
