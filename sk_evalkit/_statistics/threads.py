@@ -61,17 +61,19 @@ def threaded_map(size: float) -> Iterator[Map]:
 
 def product(left: Floats, right: Floats) -> Floats:
     """Return ``left @ right.T``, in pieces so small that BLAS stays in the calling thread."""
-    height, depth = 16, left.shape[1]
+    height, depth = max(_SMALL_PRODUCT // right.size, 16), left.shape[1]
     if left.size * len(right) <= _SMALL_PRODUCT:
         return np.asarray(left @ right.T)
-    result = np.empty((-(-len(left) // height), height, len(right)))
-    stacked = np.zeros((len(result), height, depth))
-    stacked.reshape(-1, depth)[: len(left)] = left
+    result, whole = np.empty((len(left), len(right))), len(left) - len(left) % height
+    # One call takes a stack of pieces, each `height` rows by `width` columns.
+    stacked = result[:whole].reshape(-1, height, len(right))
     width = max(_SMALL_PRODUCT // (height * depth), 1)
     for start in range(0, len(right), width):
         columns = slice(start, start + width)
-        np.matmul(stacked, right[columns].T.copy(), out=result[:, :, columns])
-    return result.reshape(-1, len(right))[: len(left)]
+        piece = right[columns].T.copy()
+        np.matmul(left[:whole].reshape(-1, height, depth), piece, out=stacked[:, :, columns])
+        np.matmul(left[whole:], piece, out=result[whole:, columns])
+    return result
 
 
 def _map_ahead(

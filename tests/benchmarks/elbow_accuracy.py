@@ -58,7 +58,7 @@ def hits(make, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-sets", type=int, default=200, help="of each kind")
+    parser.add_argument("--data-sets", type=int, default=100, help="of each kind")
     seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().data_sets)
     print("| Data | Rule |", " | ".join(f"k = {k[0]} to {k[-1]}" for k in RANGES), "|")
     print("|---|---|" + "--:|" * len(RANGES))

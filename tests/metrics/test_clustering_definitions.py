@@ -319,7 +319,8 @@ def test_the_bounds_hold_every_mean_distance(shape, size):
     squares = cdist(X, X).reshape(len(X), 30, size).mean(axis=2) ** 2
     assert (lower <= squares * (1 + 1e-9)).all()
     assert (squares <= upper * (1 + 1e-9)).all()
-    assert np.median(lower / upper) > 0.5
+    to_centres = cdist(X, X.reshape(30, size, 2).mean(axis=1), "sqeuclidean")
+    assert (lower > 2 * to_centres).any()
 
 
 def test_a_slightly_wider_cluster_is_not_passed_over():

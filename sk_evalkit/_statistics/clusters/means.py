@@ -61,7 +61,7 @@ def _full_pass(space: Space, layout: Layout, *, others: bool) -> tuple[Floats, F
             # Only the nearest of several whole clusters matters. A part of one stays as it is.
             if columns is not tile:
                 at = slice(columns.start - tile.stop, columns.stop - tile.stop)
-                product(averager, distances.T).min(axis=0, out=handed[at])
+                product(distances.T, averager).min(axis=1, out=handed[at])
 
         return (*_means_from(space, layout, tile, ahead, hand_back), handed)
 
@@ -107,7 +107,7 @@ def _means_from(
         means = np.zeros((len(group.clusters), len(codes)))
         for columns in group.tiles:
             distances = space.finish(measure(columns))
-            means += product(layout.averager(group, columns), distances)
+            means += product(distances, layout.averager(group, columns)).T
             visit(columns, distances)
         first, last = group.clusters.start, group.clusters.stop
         if first <= highest and lowest < last:

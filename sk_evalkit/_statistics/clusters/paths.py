@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from array import array
+
 import numpy as np
 
 from sk_evalkit._statistics.clusters.layout import Layout
@@ -44,9 +46,10 @@ def _join(tree: Edges, n_nodes: int) -> tuple[Ints, tuple[Ints, Ints, Ints], Flo
     """
     order = tree.lengths.argsort()
     # A run goes by its first node. The shorter run goes behind, which keeps the chains short.
-    leaders, sizes, joins = list(range(n_nodes)), [1] * n_nodes, []
-    ends = tree.rows[order].tolist(), tree.others[order].tolist()
-    for edge, left, right in zip(order.tolist(), *ends, strict=True):
+    leaders, sizes = array("q", range(n_nodes)), array("q", [1]) * n_nodes
+    edges, joined, offsets = array("q"), array("q"), array("q")
+    ends = tree.rows[order].data, tree.others[order].data
+    for edge, left, right in zip(order.data, *ends, strict=True):
         while leaders[left] != left:
             left = leaders[left]
         while leaders[right] != right:
@@ -54,13 +57,18 @@ def _join(tree: Edges, n_nodes: int) -> tuple[Ints, tuple[Ints, Ints, Ints], Flo
         if left != right:  # Rounding can part the two views of a tie, and leave a spare edge.
             if sizes[left] < sizes[right]:
                 left, right = right, left
-            joins.append((edge, left, right, sizes[left]))
+            edges.append(edge)
+            joined.append(right)
+            offsets.append(sizes[left])
             leaders[right] = left
             sizes[left] += sizes[right]
-    found = [0] * n_nodes
-    for _, left, right, offset in reversed(joins):
-        found[right] = found[left] + offset
-    edges, lefts, rights, _ = np.array(joins, dtype=np.intp).reshape(-1, 4).T
-    places = np.array(found)
-    stops = places[rights] + np.array(sizes)[rights]
-    return places, (places[lefts], places[rights], stops), tree.lengths[edges]
+    found = array("q", [0]) * n_nodes
+    for right, offset in zip(reversed(joined), reversed(offsets), strict=True):
+        found[right] = found[leaders[right]] + offset
+    places = np.asarray(found)
+    middles = places[joined]
+    return (
+        places,
+        (middles - offsets, middles, middles + np.take(sizes, joined)),
+        tree.lengths[edges],
+    )

@@ -6,8 +6,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from sk_evalkit._statistics.base import blocks
-from sk_evalkit._statistics.clusters.layout import TILE, Layout
+from sk_evalkit._statistics.clusters.distances import WIDE
+from sk_evalkit._statistics.clusters.layout import TILE, Layout, cut
 from sk_evalkit._statistics.clusters.search import Balls
+from sk_evalkit._statistics.threads import product
 from sk_evalkit._typing import Bools, Floats, Ints
 
 # With fewer rows to a cluster, the bounds cost as much as the distances that they spare.
@@ -35,12 +37,14 @@ class Rivals:
         self.widths = np.array([self._width(cluster) for cluster in range(len(starts))])
 
     def _width(self, cluster: int) -> float:
-        """Return a cluster's standard deviation along its longest axis."""
-        rows = slice(self.layout.starts[cluster], self.layout.stops[cluster])
-        offsets = self.points[rows] - self.centres[cluster]
-        offsets *= np.sqrt(self.layout.shares[rows, None])
-        offsets = offsets if len(offsets) < offsets.shape[1] else offsets.T
-        return float(np.sqrt(np.linalg.eigvalsh(offsets @ offsets.T)[-1]))
+        """Return a cluster's standard deviation along its longest axis, or a cheaper bound."""
+        if self.points.shape[1] > WIDE:
+            return float(np.sqrt(self.variances[cluster]))
+        covariance = np.zeros((self.points.shape[1],) * 2)
+        for rows in cut(self.layout.starts[cluster], self.layout.stops[cluster]):
+            offsets = (self.points[rows] - self.centres[cluster]).T
+            covariance += product(offsets * self.layout.shares[rows], offsets)
+        return float(np.sqrt(np.linalg.eigvalsh(covariance)[-1]))
 
     def groups_of(self, rows: Ints) -> Bools:
         """Flag, for each group of the layout and each row, whether its nearest may be there."""

@@ -14,6 +14,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from sk_evalkit._statistics.base import blocks
 from sk_evalkit._statistics.clusters.distances import Euclidean, Space
 from sk_evalkit._statistics.clusters.layout import TILE, cut
 from sk_evalkit._statistics.clusters.points import NARROW, halve, squared_norms, take
@@ -103,9 +104,11 @@ class _Links:
 
     def _best(self, groups: Ints) -> tuple[Ints, Ints]:
         """Return each row's first link that leaves its group, and each group's least length."""
-        leaves_group = groups[self.table & self.row_mask] != groups[:, None]
-        first = self.table[np.arange(len(groups)), leaves_group.argmax(axis=1)]
-        first[(groups[first & self.row_mask] == groups) | (first > NO_LINK)] = NO_LINK
+        first = np.empty(len(groups), dtype=np.int64)
+        for rows in blocks(*self.table.shape):
+            links = self.table[rows]
+            leaves_group = groups[links & self.row_mask] != groups[rows, None]
+            links.min(axis=1, out=first[rows], where=leaves_group, initial=NO_LINK)
         best = np.full(groups.max() + 1, NO_LINK)
         np.minimum.at(best, groups, first | self.row_mask)
         return first, best
