@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
+from sk_evalkit.calibrating.isotonic import isotonic_band, isotonic_steps
 from sk_evalkit.calibrating.limits import EXACT, limits_of
 from sk_evalkit.calibrating.outcomes import Bins, Outcomes
 from sk_evalkit.calibrating.overall import limits_of_total, overall_p_value
@@ -63,3 +64,13 @@ def test_calibrated_predictions_pass(name):
 )
 def test_wrong_predictions_fail(name, distort):
     assert run(name, 30, distort)[0] >= 0.75
+
+
+def test_the_isotonic_band_covers():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(100):
+        y, mean, *_ = SCENARIOS["balanced, 2,000 rows"](rng)
+        steps = isotonic_steps(Bins.of_predictions(Outcomes(1.0 * y, mean, True)))
+        low, high = map(steps.for_rows, isotonic_band(steps, 0.025))
+        covered.append((low <= steps.rows.predicted) & (steps.rows.predicted <= high))
+    assert 0.94 <= np.mean(covered) <= 0.98
