@@ -27,7 +27,7 @@ from sk_evalkit.displays._calibration_axes import (
     suits_log,
     view,
 )
-from sk_evalkit.displays._calibration_pool import Pool, Recipe
+from sk_evalkit.displays._calibration_recipe import Recipe
 from sk_evalkit.displays._legend import entry
 from sk_evalkit.displays._sources import CVResults, Source
 from sk_evalkit.displays._style import Axes, Line2D, Style, ink, key, merged, next_dash, reference
@@ -250,13 +250,19 @@ class CalibrationDisplay(
 
     @classmethod
     def _pool_and_build(cls, source: Source, look: Look, recipe: Recipe, scale: Scale) -> Self:
-        pool = Pool.of(source, recipe)
+        pool, sizes = recipe.grouped(source.pooled()), [len(part) for part in source.parts]
+        folds: Any = None
+        if recipe.shows_folds(len(sizes)):
+            samples = cls._samples(Predictions.concat(source.parts))
+            folds = [recipe.fold_curves(one, sizes) for _, one in samples if one is not None]
+            folds = folds if len(folds) > 1 else folds[0]
         return cls._build(
-            Source([pool.predictions], source.model),
+            Source([pool], source.model),
             look,
-            pool.measure,
+            recipe.measure,
+            folds=folds,
             confidence=recipe.confidence,
-            are_rates=pool.predictions.task != "regression",
+            are_rates=pool.task != "regression",
             kind=recipe.kind,
             scale=scale,
         )

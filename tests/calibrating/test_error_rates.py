@@ -66,6 +66,17 @@ def test_wrong_predictions_fail(name, distort):
     assert run(name, 30, distort)[0] >= 0.75
 
 
+def test_bins_that_share_groups_are_not_independent_evidence():
+    rng, rejected = np.random.default_rng(0), []
+    for _ in range(200):
+        mean, groups = rng.normal(size=1000), rng.integers(25, size=1000)
+        y = mean + rng.normal(size=25)[groups] + rng.normal(size=1000) / 2
+        rows = Outcomes(y, mean, False, groups=groups)
+        tenths = limits_of(Bins.of_predictions(rows).merged_evenly(10))
+        rejected.append(overall_p_value(limits_of_total(rows), tenths) < 0.05)
+    assert np.mean(rejected) <= 0.05
+
+
 def test_the_isotonic_band_covers():
     rng, covered = np.random.default_rng(0), []
     for _ in range(100):

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import KFold, ShuffleSplit, cross_val_predict
 from sklearn.svm import LinearSVC
 
 import sk_evalkit as ek
@@ -104,6 +104,15 @@ def test_folds_are_pooled_and_repeats_count_once():
     fold = Display.from_estimator(model, X[rows], Y[rows], pos_label="bad")
     assert len(display.line_) == 3
     assert_allclose(display.line_[1].get_xydata(), fold.line_.get_xydata())
+
+    overlapping = folds_of(
+        LogisticRegression(), THREE, ShuffleSplit(3, test_size=0.5, random_state=0)
+    )
+    model, rows = overlapping["estimator"][2], overlapping["indices"]["test"][2]
+    assert_allclose(
+        Display.from_cv_results(overlapping, X, THREE).line_[-1].get_xydata(),
+        Display.from_estimator(model, X[rows], THREE[rows], pos_label="c").line_.get_xydata(),
+    )
 
     splits = list(KFold(3).split(X))
     once, repeated = (
