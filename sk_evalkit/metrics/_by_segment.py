@@ -100,7 +100,7 @@ class Split:
             return np.asarray(self.class_sizes.all(axis=0))
         truth = self.predictions.truth
         truth = truth.codes if isinstance(truth, Labels) else truth
-        if not isinstance(truth, np.ndarray):  # several labels a row: the formula decides
+        if not isinstance(truth, np.ndarray):  # several labels a row
             return self.sizes > 1
         some_row = np.empty(len(self), dtype=np.intp)
         some_row[self.codes] = np.arange(len(truth))
@@ -136,7 +136,7 @@ class Split:
                 for place in places:
                     values[place, segments] = self._apply(metrics[place], statistic)
         for metric, own in zip(metrics, values, strict=True):
-            if metric.needs == "variety":
+            if metric.needs == "variety" and self.predictions.task != "multilabel":
                 own[~self.varies] = np.nan
         return values
 

@@ -17,6 +17,7 @@ from sk_evalkit._typing import Floats, Value
 from sk_evalkit.inference.intervals import Interval, intervals
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.metrics._by_segment import Split
+from sk_evalkit.segments.shuffles import MAX_ROWS, checked_by_shuffling
 
 # Tests read their standard errors off intervals at this level, whatever level a table shows.
 TEST_CONFIDENCE = 0.95
@@ -50,6 +51,31 @@ def bounds_by_segment(
     for segment, own in zip(segments, found, strict=True):
         bounds[..., segment] = own
     return np.where(np.isnan(values), np.nan, bounds)
+
+
+def against_reference(
+    place: int,
+    metrics: Sequence[Metric],
+    split: Split,
+    values: Floats,
+    bounds: Floats,
+    resampling: Resampling,
+) -> tuple[Floats, Floats]:
+    """Give each segment's difference from one of them, and its adjusted p-value."""
+    sizes = np.array([split.total() if m.unit == "total" else np.ones(len(split)) for m in metrics])
+    values, bounds = values / sizes, bounds / sizes
+    p_values = unpaired_p_value(values, bounds, values[:, [place]], bounds[..., [place]])
+    p_values[:, place] = np.nan
+    for metric, line in zip(metrics, p_values, strict=True):
+        n_tests, suspects = np.count_nonzero(line >= 0), np.flatnonzero(holm(line) < 0.2)
+        for segment in suspects:
+            pool = split.part(np.array([segment, place]))
+            is_first = np.arange(len(pool)) < split.sizes[segment]
+            max_rows = min(MAX_ROWS, 10 * MAX_ROWS // len(suspects))
+            line[segment] = checked_by_shuffling(
+                line[segment], metric, pool, is_first, resampling, int(n_tests), max_rows
+            )
+    return values - values[:, [place]], np.apply_along_axis(holm, 1, p_values)
 
 
 def unpaired_p_value(

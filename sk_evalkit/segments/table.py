@@ -23,9 +23,8 @@ from sk_evalkit.metrics._by_segment import Split
 from sk_evalkit.scoring.resolve import named_metrics
 from sk_evalkit.segments.estimates import (
     TEST_CONFIDENCE,
+    against_reference,
     bounds_by_segment,
-    holm,
-    unpaired_p_value,
 )
 from sk_evalkit.segments.reading import check_supervised, read_for
 
@@ -181,7 +180,9 @@ def segment_table(
             if bounds is None or resampling.confidence != TEST_CONFIDENCE:
                 testing = replace(resampling, confidence=TEST_CONFIDENCE)
                 bounds = bounds_by_segment(metrics, split, values, testing)
-            kinds |= _against(place, metrics, split, values, bounds)
+            kinds["_difference"], kinds["_p_value"] = against_reference(
+                place, metrics, split, values, bounds, resampling
+            )
 
     columns = {name: split.fill(one, empty) for name, one, empty in _facts(split)}
     for line, name in enumerate(named):
@@ -233,20 +234,6 @@ def _find(reference: Any, keys: Keys, split: Split) -> int:
     if found[0] not in split.present:
         raise ValueError(f"reference={reference!r} names a segment whose weights are all zero.")
     return int(split.present.searchsorted(found[0]))
-
-
-def _against(
-    place: int, metrics: list[Metric], split: Split, values: Floats, bounds: Floats
-) -> dict[str, Floats]:
-    """Give each segment's difference from one of them, and its adjusted p-value."""
-    sizes = np.array([split.total() ** (metric.unit == "total") for metric in metrics])
-    values, bounds = values / sizes, bounds / sizes
-    p_values = unpaired_p_value(values, bounds, values[:, [place]], bounds[..., [place]])
-    p_values[:, place] = np.nan
-    return {
-        "_difference": values - values[:, [place]],
-        "_p_value": np.apply_along_axis(holm, 1, p_values),
-    }
 
 
 def _gaps(names: list[str], keys: Keys, split: Split, values: Floats, bounds: Floats | None) -> str:

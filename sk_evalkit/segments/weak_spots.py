@@ -15,12 +15,12 @@ from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.metrics._by_segment import Split
 from sk_evalkit.metrics.regression import mean_squared_error
 from sk_evalkit.segments.estimates import TEST_CONFIDENCE, bounds_of, unpaired_p_value
+from sk_evalkit.segments.shuffles import checked_by_shuffling, per_size
 from sk_evalkit.segments.table import no_undefined_warnings
 
 MAX_NAMED = 5
 # Only the most suspect segments are tested. The adjustment still counts them all.
 MAX_TESTED = 30
-_DRAWN_NUMBERS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -76,17 +76,12 @@ def _errors_behind(contest: _Contest) -> _Contest | None:
     return _Contest(errors, contest.split, contest.resampling)
 
 
-def _per_size(metric: Metric, split: Split) -> Floats:
-    values: Floats = split.values([metric])[0]
-    return values / split.total() if metric.unit == "total" else values
-
-
 class _Contest:
     """Each segment against the others, by one metric. Totals are taken per unit of weight."""
 
     def __init__(self, metric: Metric, split: Split, resampling: Resampling) -> None:
         self.metric, self.split, self.resampling = metric, split, resampling
-        self.values = _per_size(metric, split)
+        self.values = per_size(metric, split)
         is_defined = np.isfinite(self.values)
         self.n_tests = np.count_nonzero(is_defined)
         weights = np.where(is_defined, split.total(), 0)
@@ -122,28 +117,11 @@ class _Contest:
             return np.nan, 1.0
         p_value = self._p_value(value, bounds, bar, self._bounds(rows) - rest)
         if p_value < level:
-            p_value = max(p_value, 2 * self.n_tests * self._chance_of(segment, rows))
+            pool = self.split.predictions, self.split.codes == segment
+            p_value = self.n_tests * checked_by_shuffling(
+                p_value / self.n_tests, self.metric, *pool, self.resampling, self.n_tests
+            )
         return (float(rest), p_value) if p_value < level else (np.nan, 1.0)
-
-    def _chance_of(self, segment: int, rest: Predictions) -> float:
-        """Find how often as many rows, drawn from the rest, do as badly as the segment.
-
-        Few rows can have a bias, or a far tail, that their own interval does not show.
-        """
-        size, shares = self.split.sizes[segment], None
-        if self.resampling.weight_kind == "counts" and rest.weights is not None:
-            size, shares = int(self.split.total()[segment]), rest.weights / rest.weights.sum()
-            rest = replace(rest, weights=None)
-        width = max(len(rest.classes) // 2, 1)
-        n_draws = min(100 * self.n_tests, _DRAWN_NUMBERS // (size * width))
-        if n_draws < 20:  # on so many rows the interval needs no help
-            return 0.0
-        rng = np.random.default_rng(self.resampling.seed())
-        drawn = rest.take(rng.choice(len(rest), n_draws * size, p=shares))
-        values = _per_size(self.metric, Split(drawn, np.arange(n_draws).repeat(size)))
-        scores = self.metric.as_score(values[~np.isnan(values)])
-        n_as_bad = np.count_nonzero(scores <= self.metric.as_score(self.values[segment]))
-        return float(n_as_bad / max(len(scores), 1))
 
     def _size(self, rows: Predictions) -> float:
         if self.metric.unit != "total":

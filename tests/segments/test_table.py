@@ -166,7 +166,9 @@ def test_ten_right_answers_out_of_ten_are_not_certainty():
 def test_a_reference_gets_unpaired_tests_with_holms_adjustment():
     rights = np.array([1600, 1540, 1570])
     predicted, by = (np.arange(2000) < rights[:, None]).ravel(), np.repeat(list("abc"), 2000)
-    table = ek.metric_table("accuracy", np.ones(6000, bool), predicted, by=by, reference="a")
+    table = ek.metric_table(
+        "accuracy", np.ones(6000, bool), predicted, by=by, reference="a", random_state=0
+    )
     plain = [
         stats.chi2_contingency([[1600, 400], [right, 2000 - right]], correction=False).pvalue
         for right in rights[1:]
@@ -175,7 +177,13 @@ def test_a_reference_gets_unpaired_tests_with_holms_adjustment():
     assert_allclose(table["accuracy_p_value"], [np.nan, 2 * plain[0], plain[1]], rtol=0.01)
     assert "accuracy_low" not in table
     other_level = ek.metric_table(
-        "accuracy", np.ones(6000, bool), predicted, by=by, reference="a", confidence=0.5
+        "accuracy",
+        np.ones(6000, bool),
+        predicted,
+        by=by,
+        reference="a",
+        confidence=0.5,
+        random_state=0,
     )
     assert_frame_equal(other_level[table.columns], table)
 

@@ -34,7 +34,8 @@ def on_own_rows(sample, rows, weights):
     """The function's value, or NaN where the rows have one class and the metric needs more."""
     metric, y_true = sample.metric, sample.first[rows]
     options = {"sample_weight": None if weights is None else weights[rows]}
-    if not len(y_true) or (metric.needs == "variety" and len(np.unique(y_true)) == 1):
+    is_one_class = y_true.ndim == 1 and len(np.unique(y_true)) == 1
+    if not len(y_true) or (metric.needs == "variety" and is_one_class):
         return np.nan
     if sample.second.ndim > y_true.ndim:
         options["labels"] = np.unique(sample.first)

@@ -10,7 +10,7 @@ from sk_evalkit._validation.keys import as_keys
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.scoring.resolve import as_metric
 from sk_evalkit.segments.weak_spots import worse_than_rest
-from tests.benchmarks.weak_spots import draw, named
+from tests.benchmarks.weak_spots import differs_from_reference, draw, named
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,11 @@ def test_a_bias_counts_by_its_size():
     rows = Predictions.read(y, values=np.repeat([0.1, -1, 0.1], 1000))
     (spot,) = worse_than_rest(as_metric("mean_bias"), rows, keys, Resampling())
     assert spot.name == "shop = b"
+
+
+def test_a_small_segment_that_missed_the_large_errors_is_no_better_than_a_reference():
+    runs = [differs_from_reference("log-normal, unequal", "rmse", seed, 100) for seed in range(6)]
+    assert sum(runs) <= 1
 
 
 def test_one_segment_has_no_rest():

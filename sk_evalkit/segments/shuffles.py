@@ -1,0 +1,67 @@
+"""Check a p-value by shuffling the rows of the two samples behind it.
+
+The interval of a few rows cannot show all of their bias, nor a far tail that they happened to
+miss. Samples of the same size from both sets of rows show both.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from sk_evalkit._predictions import Predictions
+from sk_evalkit._registry import Metric
+from sk_evalkit._typing import Bools, Floats
+from sk_evalkit.inference.resampling import Resampling
+from sk_evalkit.metrics._by_segment import Split
+
+MAX_ROWS = 1_000_000
+_DRAWS_PER_TEST = 200
+# Where fewer samples than this fit, each has so many rows that its interval needs no help.
+_MIN_DRAWS = 50
+
+
+def per_size(metric: Metric, split: Split) -> Floats:
+    """Evaluate a metric on each segment, a total per unit of weight."""
+    values: Floats = split.values([metric])[0]
+    return values / split.total() if metric.unit == "total" else values
+
+
+def checked_by_shuffling(
+    p_value: float,
+    metric: Metric,
+    pool: Predictions,
+    is_first: Bools,
+    resampling: Resampling,
+    n_tests: int,
+    max_rows: int = MAX_ROWS,
+) -> float:
+    """Keep a two-sided p-value, unless a permutation test shows that it is too small."""
+    copies = np.ones(len(pool), dtype=np.int64)
+    if resampling.weight_kind == "counts" and pool.weights is not None:
+        copies, pool = pool.weights.astype(np.int64), replace(pool, weights=None)
+    total = int(copies.sum())
+    is_smaller = is_first if 2 * copies[is_first].sum() <= total else ~is_first
+    size = int(copies[is_smaller].sum())
+    width = max(len(pool.classes) // 2, 1)
+    n_draws = min(_DRAWS_PER_TEST * n_tests, max_rows // (size * width))
+    if n_draws < _MIN_DRAWS:
+        return p_value
+
+    # One shuffle deals several samples, each of which is a fair one.
+    rng, at_once = np.random.default_rng(resampling.seed()), min(total // size, n_draws)
+    deals = [rng.choice(total, at_once * size, replace=False) for _ in range(n_draws // at_once)]
+    drawn = np.concatenate(deals)
+    if total > len(pool):
+        drawn = copies.cumsum().searchsorted(drawn, side="right")
+    rows = np.append(np.flatnonzero(is_smaller).repeat(copies[is_smaller]), drawn)
+    values = per_size(metric, Split(pool.take(rows), np.arange(len(rows)) // size))
+    own, others = values[0], values[1:][~np.isnan(values[1:])]
+    ties = np.isclose(others, own, rtol=1e-9, atol=0)
+    n_beyond = min(np.sum((others < own) & ~ties), np.sum((others > own) & ~ties)) + ties.sum() / 2
+    # The shuffles have a noise of their own, so a count that the p-value predicts leaves it.
+    if n_beyond and special.gammainc(n_beyond, len(others) * p_value / 2) < 0.25:
+        return max(p_value, min(float(2 * n_beyond / len(others)), 1))
+    return p_value
