@@ -18,7 +18,7 @@ from sk_evalkit._validation.multilabel import Indicators
 from sk_evalkit.inference.cells import Cells, Unseen, side_by_side
 from sk_evalkit.inference.closed_forms import Bounds, critical_value
 from sk_evalkit.inference.design import Design, TooLittleData
-from sk_evalkit.inference.resampling import Kinds, Pools, Resampling
+from sk_evalkit.inference.resampling import Kinds, Pools, Resampling, draw_counts
 
 Measure = Callable[[Any], Floats]
 """Takes a statistic with a batch axis, and gives values of shape (values, batch)."""
@@ -119,7 +119,7 @@ class _Rows:
 
     def __call__(self, rng: np.random.Generator, size: int) -> Floats:
         metric, values = self.metric, np.full((len(self.models), size), np.nan)
-        for resample, times in enumerate(self.kinds.counts(rng, size)):
+        for resample, times in enumerate(draw_counts(self.kinds.copies, rng, size)):
             for model, predictions in enumerate(self.models):
                 drawn = self._take(predictions, times)
                 # A function may refuse a resample that lost a class. Many such are reported later.

@@ -16,11 +16,13 @@ from sk_evalkit.inference.bootstrap import percentiles
 from sk_evalkit.inference.cells import Cells
 from sk_evalkit.inference.closed_forms import Bounds, critical_value, two_sided_pvalue
 from sk_evalkit.inference.design import MIN_UNITS, Design, TooLittleData
-from sk_evalkit.inference.resampling import Pools, Resampling
+from sk_evalkit.inference.resampling import Pools, Resampling, draw_counts
 
 # A tail is taken to be at most this heavy. From 1 on, it would have no mean.
 _HEAVIEST_TAIL = 0.72
 _MOST_TAIL_UNITS = 300
+# In standard errors, the most that a missed row adds to a ratio or a difference.
+_FARTHEST_IN_RATIO = 0.8
 
 
 class Sums:
@@ -63,6 +65,7 @@ class Sums:
         A function of one mean, such as the RMSE, gets that function of the mean's bounds.
         """
         tail, bootstrap = resampling.tail, resampling if by_bootstrap else None
+        # A metric uses the totals that spoil it by being NaN.
         spoilt = np.where(np.eye(len(self.totals)), np.nan, self.totals[:, None])
         is_used = np.array([np.isnan(self.value(metric, one[:, None])[0]) for one in spoilt.T])
         (terms,) = is_used[1:].nonzero()
@@ -134,13 +137,16 @@ class Spread:
             largest = min(top[-1] * k ** (fitted if self._is_mean else shape), top[0])
             beyond = largest * shape / (1 - shape)
         # A handful of units is all tail, and Student's t has allowed for that.
-        return float(beyond / self._norm * (1 - MIN_UNITS / self.design.n_units))
+        errors = float(beyond / self._norm * (1 - MIN_UNITS / self.design.n_units))
+        return errors if self._is_mean else min(errors, _FARTHEST_IN_RATIO)
 
     def _reach(self, side: int, unseen: float, critical: float) -> float:
         """Return how many standard errors a bound lies from the estimate."""
         # Among unequal units, a skew may only show which of them is large: it shortens no side.
         least = -critical / 4 if self.design.is_plain else 0
-        moved = critical + np.clip(side * self._skew * (2 * critical**2 + 1) / 6, least, critical)
+        # One huge row has already widened the jackknife of a ratio or a difference.
+        most = critical if self._is_mean else critical / 2
+        moved = critical + np.clip(side * self._skew * (2 * critical**2 + 1) / 6, least, most)
         missed = -np.log(two_sided_pvalue(self.freedom, critical) / 2 + 1e-300)
         return float(np.hypot(moved, unseen * min(missed, 2 * critical)))
 
@@ -170,9 +176,13 @@ class Spread:
         powers = (self.residuals[:, None] / self._norm) ** [1, 2] * units.weights[:, None]
         pools = Pools.of(powers, units, seed)
         pivots = resampling.run(partial(_pivots, pools), seed, len(pools.copies))
+        # A resample that lacks the few rows that differ has no spread to divide by.
+        farthest = 3 * critical_value(self.freedom, resampling.tail)
+        pivots = np.nan_to_num(pivots).clip(-farthest, farthest)
         return np.abs(percentiles(pivots, resampling.tail))[::-1]
 
 
 def _pivots(pools: Pools, rng: np.random.Generator, size: int) -> Floats:
-    (sums, squares), n_drawn = pools.draw(rng, size)
-    return np.asarray(sums / np.sqrt(squares - sums**2 / n_drawn))
+    counts = draw_counts(pools.copies, rng, size).T
+    sums, squares = pools.lines @ counts
+    return np.asarray(sums / np.sqrt(np.maximum(squares - sums**2 / (pools.sizes @ counts), 0)))

@@ -133,10 +133,10 @@ class Kinds:
             return cls(order.take(bounds[:-1]), np.diff(bounds).astype(np.float64))
         return cls(order.take(bounds[:-1]), np.add.reduceat(design.copies[order], bounds[:-1]))
 
-    def counts(self, rng: np.random.Generator, size: int) -> Ints:
-        """Draw as many units as there are, and count those of each kind: shape (size, kinds)."""
-        n_units = self.copies.sum()
-        return rng.multinomial(int(n_units), self.copies / n_units, size)
+
+def draw_counts(copies: Floats, rng: np.random.Generator, size: int) -> Ints:
+    """Draw as many units as there are, and count those of each kind: shape (size, kinds)."""
+    return rng.multinomial(int(copies.sum()), copies / copies.sum(), size)
 
 
 @dataclass(frozen=True)

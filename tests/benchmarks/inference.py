@@ -1,5 +1,6 @@
 """Intervals and paired tests."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,11 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import sk_evalkit as ek
+from sk_evalkit.inference.intervals import intervals
+from sk_evalkit.inference.resampling import Resampling
+from sk_evalkit.scoring.names import SETS
+from sk_evalkit.scoring.resolve import as_metric
+from tests.benchmarks import coverage
 from tests.benchmarks.harness import Case
 from tests.benchmarks.targets import classification, regression
 
@@ -22,7 +28,31 @@ def with_scipy(function, *data):
     return stats.bootstrap(data, function, **options)
 
 
+def every_interval(kind, n):
+    """Time the intervals of a report's metrics, with their values."""
+    rng = np.random.default_rng(0)
+    draw = {
+        "binary": coverage.classifiers,
+        "regression": coverage.regressors,
+        "multiclass": partial(coverage.many_classes, n_classes=10, shift=1.5),
+    }[kind]
+    predictions = draw(rng, n)[0]
+    metrics = [as_metric(name) for name in SETS[kind] if name != "adjusted_r2"]
+    for note, design in [
+        ("", {}),
+        (", weighted", {"weights": rng.uniform(0.5, 2, n)}),
+        (", in groups of 5", {"groups": rng.integers(n // 5, size=n)}),
+    ]:
+        yield Case(
+            f"Intervals of the {kind} set, {n:,} rows{note}",
+            # A copy has none of the statistics of the last run.
+            lambda design=design: intervals(metrics, replace(predictions, **design), Resampling()),
+        )
+
+
 def cases():
+    for kind, n in [("binary", 10**6), ("regression", 10**6), ("multiclass", 100_000)]:
+        yield from every_interval(kind, n)
     y, score, predicted, weights = classification(100_000, share=0.1)
     true, fitted = regression(100_000)
     peer = Bootstrap(iterations=1000, seed=0)

@@ -68,8 +68,47 @@ def test_a_skewed_ratio_reaches_further_up():
     result = ek.confidence_interval("positive_likelihood_ratio", y, predicted, random_state=0)
     log_error = np.sqrt(1 / 80 - 1 / 100 + 1 / 12 - 1 / 300)
     by_logs = 20 * np.exp(np.array([-1.96, 1.96]) * log_error)
-    assert result.low == approx(by_logs[0], rel=0.15)
-    assert by_logs[1] < result.high < 1.3 * by_logs[1]
+    assert (result.low, result.high) == approx(tuple(by_logs), rel=0.08)
+
+
+def test_a_skewed_function_reaches_beyond_its_percentiles():
+    errors = np.random.default_rng(0).lognormal(size=40) ** 2
+    own = ek.confidence_interval(lambda _, values: values.mean(), errors, errors, random_state=0)
+    means = np.random.default_rng(1).choice(errors, (20_000, 40)).mean(axis=1)
+    low, high = np.quantile(means, [0.02, 0.98])
+    assert own.low == approx(low, abs=0.15 * means.std())
+    assert own.high > high + 0.2 * means.std()
+
+
+def test_squared_errors_of_rare_claims_are_covered():
+    def draw(rng):
+        return np.zeros(500), (rng.random(500) < 0.1) * rng.lognormal(size=500)
+
+    _, low, high = simulate("mse", draw, 200)
+    assert np.mean((low < 0.1 * np.e**2) & (high > 0.1 * np.e**2)) >= 0.89
+
+
+def test_positives_above_all_heavy_negatives_do_not_fool_average_precision():
+    draw, weights = binormal(300, 700, 1), np.repeat([1, 50.5], [300, 700])
+    population = binormal(3000, 353_500, 1)(np.random.default_rng(1))
+    _, low, _ = simulate("average_precision", draw, 40, sample_weight=weights)
+    assert np.mean(low > ek.average_precision_score(*population)) <= 0.08
+
+
+def test_the_bias_of_an_average_over_many_classes_is_taken_out():
+    def draw(rng, size=8):
+        y = np.arange(30).repeat(size)
+        return y, np.eye(30)[y] + rng.normal(size=(len(y), 30))
+
+    truth = ek.average_precision_score(*draw(np.random.default_rng(1), 500))
+    estimate, low, high = simulate("average_precision", draw, 15)
+    assert abs(np.mean((low + high) / 2) - truth) < 0.7 * (estimate.mean() - truth)
+
+
+def test_three_stray_positives_are_no_difference_in_ks():
+    y, scores = np.arange(310) >= 300, np.arange(310.0)
+    stray = np.where(np.isin(scores, [300, 301, 302]), 270.5, scores)
+    assert ek.compare("ks", y, scores, stray, random_state=0).pvalue > 0.12
 
 
 def test_a_difference_of_means_gets_the_paired_t_test():

@@ -157,9 +157,10 @@ def test_catching_all_of_ten_positives_leaves_the_doubt_of_their_recall(name, of
 def test_an_unseen_row_is_as_large_as_a_group_of_copies():
     y, predicted = np.repeat([[1, 0, 0], [1, 1, 0]], [30, 30, 270], axis=1)
     rows = np.arange(330).repeat(5)
-    alone = ek.confidence_interval("g_mean", y, predicted, random_state=0)
-    copies = ek.confidence_interval("g_mean", y[rows], predicted[rows], groups=rows, random_state=0)
-    assert copies.low == approx(alone.low, abs=0.008)
+    options = {"n_resamples": 8000, "random_state": 0}
+    alone = ek.confidence_interval("g_mean", y, predicted, **options)
+    copies = ek.confidence_interval("g_mean", y[rows], predicted[rows], groups=rows, **options)
+    assert alone.low - 0.012 < copies.low < alone.low
 
 
 def test_a_high_auc_of_ten_positives_is_covered():
@@ -244,6 +245,15 @@ def test_a_heavy_tail_does_not_pass_for_a_difference():
     ]
     assert np.mean([test.pvalue < 0.05 for test in tests]) < 0.11
     assert all((test.pvalue < 0.05) == (test.low > 0 or test.high < 0) for test in tests)
+
+
+def test_a_few_outliers_do_not_hide_a_good_model():
+    rng, pvalues = np.random.default_rng(0), []
+    for _ in range(100):
+        signal = rng.normal(0, 2.5, 300)
+        y = signal + rng.standard_t(4, 300)
+        pvalues.append(ek.compare("rmse", y, signal, 0 * y).pvalue)
+    assert max(pvalues) < 0.05
 
 
 def test_the_rmse_gets_the_roots_of_the_bounds_of_the_mse():
