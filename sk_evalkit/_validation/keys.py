@@ -45,7 +45,8 @@ class Level:
         values = pd.Index(self.values, name=self.name, tupleize_cols=False).infer_objects()
         is_missing = self.places == len(values)
         if not is_missing.any():
-            return values.take(self.places)
+            taken: pd.Index[Any] = values.take(self.places)
+            return taken
         if values.dtype.kind in "biu":  # as floats, large ids would lose digits
             values = pd.Index(pd.array(values.to_numpy()), name=self.name)
         filled = values.array.take(np.where(is_missing, -1, self.places), allow_fill=True)

@@ -303,9 +303,9 @@ class SegmentDisplay(
             in_percent(scale, whole=False)
         else:
             in_amounts(scale)
-        if self._owns_figure and ax.figure.figure.get_layout_engine() is None:
-            if slanted := [text.get_text() for text in ax.get_xticklabels() if text.get_rotation()]:
-                ax.figure.subplots_adjust(bottom=(0.6 + 0.05 * max(map(len, slanted))) / height)
+        slanted = [text.get_text() for text in ax.get_xticklabels() if text.get_rotation()]
+        if slanted and self._owns_figure and ax.figure.figure.get_layout_engine() is None:
+            ax.figure.subplots_adjust(bottom=(0.6 + 0.05 * max(map(len, slanted))) / height)
         return self._close("upper right")
 
     def _add_artists(

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from math import isqrt
 from typing import Any
@@ -113,7 +112,7 @@ class Split:
         narrow = self.codes.astype(np.min_scalar_type(len(self)))
         return narrow.argsort(kind="stable"), self.sizes.cumsum() - self.sizes
 
-    def part(self, segments: Ints | int) -> Predictions:
+    def part(self, segments: Ints | np.intp | int) -> Predictions:
         """Take the rows of one segment, or of several in turn."""
         order, starts = self._order
         sizes = np.atleast_1d(self.sizes[segments])
@@ -148,7 +147,7 @@ class Split:
             if is_rate and undefined.blame == "data":
                 # With no positives there is no recall. The function's 0 would read as a failure.
                 return metric.bind(zero_division=np.nan).quietly(statistic)
-            if not np.isnan(undefined.value).all() and "zero_division" in metric.defaults:
+            if not np.isnan(undefined.value).any():
                 self.conventions[metric.label] = undefined.cause
             return undefined.value
         except (ValueError, ZeroDivisionError):
@@ -171,13 +170,19 @@ class Split:
         elif isinstance(whole, RowWeighted):
             yield from self._in_chunks(metrics)
         else:
-            table = _contributions(metrics, whole)
+            table = self._contributions(metrics, whole)
             if table.shape[1] * len(self) > 4 * table.size + BLOCK_SIZE:
                 yield from self._in_chunks(metrics)
             else:
                 yield segments, _with_segments(whole, table, self.codes, self.sizes)
         if isinstance(whole, Additive) and any(metric.needs == "variety" for metric in metrics):
             yield from self._singly(metrics[0], self._far_and_narrow)
+
+    def _contributions(self, metrics: list[Metric], statistic: Additive) -> Any:
+        if isinstance(statistic, RowSums):  # its totals are the terms that formulas have asked for
+            for metric in metrics:
+                self._apply(metric, statistic)
+        return statistic.contributions()
 
     def _singly(self, metric: Metric, segments: Ints) -> Iterator[Batch]:
         for segment in segments[:, None]:
@@ -194,7 +199,7 @@ class Split:
             if count > 1:
                 sizes = self.sizes[segments]
                 codes = np.arange(len(sizes)).repeat(sizes)
-                table = _contributions(metrics, statistic)
+                table = self._contributions(metrics, statistic)
                 statistic = _with_segments(statistic, table, codes, sizes)
             yield segments, statistic
 
@@ -210,14 +215,6 @@ class Split:
             variances = self.total((column - means.take(self.codes)) ** 2) / weight
             is_lost |= variances < 1e-7 * np.ptp(means) ** 2
         return np.flatnonzero(is_lost & self.varies)
-
-
-def _contributions(metrics: list[Metric], statistic: Additive) -> Any:
-    if isinstance(statistic, RowSums):  # its totals are the terms that formulas have asked for
-        for metric in metrics:
-            with suppress(Undefined):
-                metric.apply(statistic)
-    return statistic.contributions()
 
 
 def _with_segments(statistic: Additive, table: Any, codes: Ints, sizes: Ints) -> Additive:

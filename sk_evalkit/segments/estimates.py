@@ -6,9 +6,11 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from numbers import Integral
 
 import numpy as np
 from scipy import special
+from sklearn.utils import check_random_state
 
 from sk_evalkit._parallel import run_tasks
 from sk_evalkit._predictions import Predictions
@@ -34,15 +36,25 @@ def bounds_of(metrics: Sequence[Metric], resampling: Resampling, rows: Predictio
     return np.where(bounds[0] < bounds[1], bounds, np.nan)
 
 
+def why_no_bounds(metric: Metric, resampling: Resampling, rows: Predictions) -> str:
+    """Give the reason for a NaN from `bounds_of`."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        (found,) = intervals([metric], rows, resampling)
+    return f"{metric.name} shows no variation." if isinstance(found, Interval) else str(found)
+
+
 def bounds_by_segment(
     metrics: Sequence[Metric], split: Split, values: Floats, resampling: Resampling
 ) -> Floats:
     """Give shape (2, metrics, segments), with NaN where there is no value or too few rows."""
     bounds = np.full((2, *values.shape), np.nan)
     segments = np.flatnonzero(~np.isnan(values).all(axis=0))
-    bound = partial(bounds_of, metrics, replace(resampling, progress=False, n_jobs=None))
+    seed = resampling.random_state
+    if not isinstance(seed, Integral):  # each worker would get its own copy of a generator
+        seed = check_random_state(seed).randint(2**31)
+    alone = replace(resampling, random_state=seed, progress=False, n_jobs=None)
     found = run_tasks(
-        bound,
+        partial(bounds_of, metrics, alone),
         split.parts(segments),
         n_jobs=resampling.n_jobs,
         progress=resampling.progress,

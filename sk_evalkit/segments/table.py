@@ -25,6 +25,7 @@ from sk_evalkit.segments.estimates import (
     TEST_CONFIDENCE,
     against_reference,
     bounds_by_segment,
+    why_no_bounds,
 )
 from sk_evalkit.segments.reading import check_supervised, read_for
 
@@ -190,7 +191,7 @@ def segment_table(
             if name + suffix in columns:
                 raise ValueError(f"Two columns would be called {name + suffix!r}: rename a metric.")
             columns[name + suffix] = split.fill(lines[line])
-    if message := _gaps(list(named), keys, split, values, bounds):
+    if message := " ".join(_gaps(named, keys, split, values, bounds, resampling)):
         warnings.warn(message, UndefinedMetricWarning, stacklevel=stacklevel)
     return pd.DataFrame(columns, index=keys.index)
 
@@ -236,26 +237,33 @@ def _find(reference: Any, keys: Keys, split: Split) -> int:
     return int(split.present.searchsorted(found[0]))
 
 
-def _gaps(names: list[str], keys: Keys, split: Split, values: Floats, bounds: Floats | None) -> str:
+def _gaps(
+    named: Mapping[str, Metric],
+    keys: Keys,
+    split: Split,
+    values: Floats,
+    bounds: Floats | None,
+    resampling: Resampling | None,
+) -> Iterator[str]:
     """Say which cells are empty, and which hold a convention rather than a measurement."""
-    gaps = {"No value": np.isnan(split.fill(values))}
-    if bounds is not None:
-        gaps["No interval or test"] = split.fill(
-            np.isnan(bounds[0]) & ~np.isnan(values), empty=False
-        )
-    sentences = []
-    for what, is_gap in gaps.items():
-        if len(places := np.flatnonzero(is_gap.any(axis=0))):
-            affected = [name for name, line in zip(names, is_gap, strict=True) if line.any()]
-            sentences.append(
-                f"{what} for {', '.join(affected)} in {len(places):,} of {keys.n_keys:,} segments: "
-                f"{_some(keys, places)}."
-            )
-    if sentences:
-        sentences.append("They have too few rows, too few of one class, or a constant y_true.")
+
+    def where(is_gap: Array) -> str:
+        names = [name for name, line in zip(named, is_gap, strict=True) if line.any()]
+        places = np.flatnonzero(is_gap.any(axis=0))
+        count = f"{len(places):,} of {keys.n_keys:,} segments"
+        return f"for {', '.join(names)} in {count}: {_some(keys, places)}."
+
+    if (no_value := np.isnan(split.fill(values))).any():
+        yield f"No value {where(no_value)}"
+        yield "Such a segment has too few rows, or lacks a class or variety."
+    if bounds is not None and resampling is not None:
+        no_bounds = np.isnan(bounds[0]) & ~np.isnan(values)
+        for segment, line in np.argwhere(no_bounds.T)[:1]:
+            yield f"No interval or test {where(split.fill(no_bounds, empty=False))}"
+            why = why_no_bounds(list(named.values())[line], resampling, split.part(segment))
+            yield f"In the first: {why}"
     for title, cause in split.conventions.items():
-        sentences.append(f"{title} is undefined in some segments because {cause}.")
-    return " ".join(sentences)
+        yield f"{title} is undefined in some segments because {cause}."
 
 
 def _some(keys: Keys, places: Array) -> str:

@@ -83,7 +83,7 @@ class _Contest:
         self.metric, self.split, self.resampling = metric, split, resampling
         self.values = per_size(metric, split)
         is_defined = np.isfinite(self.values)
-        self.n_tests = np.count_nonzero(is_defined)
+        self.n_tests = int(is_defined.sum())
         weights = np.where(is_defined, split.total(), 0)
         # Biases of opposite signs must not cancel.
         sizes = np.abs(self.values) if metric.best == "zero" else self.values

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from joblib import parallel_config
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from scipy import sparse, stats
@@ -134,6 +135,22 @@ def test_thin_segments_keep_their_rows_under_one_warning():
     assert table["brier"].isna().tolist() == [False, False, True, False]
     assert table["roc_auc_low"].isna().tolist() == [True, False, True, True]
     assert table.loc["no weight", "n_rows"] == 0
+
+
+def test_the_warning_gives_the_cause():
+    with pytest.warns(UndefinedMetricWarning, match="Too few groups"):
+        ek.metric_table("ks", Y, PROBA, by=SHOP, groups=MONTH, confidence=0.9)
+    with pytest.warns(UndefinedMetricWarning, match="y_true has zeros"):
+        ek.metric_table("mape", Y, PROBA, by=SHOP)
+
+
+def test_workers_do_not_change_the_result():
+    def table(n_jobs):
+        options = {"n_resamples": 40, "random_state": np.random.RandomState(0), "n_jobs": n_jobs}
+        return ek.metric_table("ks", Y, PROBA, by=SHOP, confidence=0.9, **options)
+
+    with parallel_config("threading"):
+        assert_frame_equal(table(None), table(2))
 
 
 def test_a_precision_of_nothing_is_the_functions_zero_with_its_reason():
