@@ -48,8 +48,6 @@ class Source:
         sample_weight: Any,
     ) -> Self:
         """Read one column of scores, or one for each of `labels`."""
-        if y_score is None:
-            raise ValueError("y_score is None, but the chart needs scores.")
         predictions = Predictions.read(
             y_true,
             scores=y_score,

@@ -85,6 +85,7 @@ def test_a_limit_may_name_the_positive_class():
         (sk.accuracy_score, "make_scorer"),
         (sk.make_scorer(sk.accuracy_score), "pass pos_label"),
         (sk.make_scorer(sk.roc_auc_score, response_method="predict_proba"), "predicted labels"),
+        ("f1_samples", "needs multilabel input"),
         (ek.confusion_matrix, "one number"),
     ],
 )

@@ -88,7 +88,13 @@ def test_no_positives():
         ek.best_threshold("youden_j", [0, 0], [1, 2])
 
 
-@over(names_where(lambda metric: metric.statistic.response == "labels"))
+@over(
+    names_where(
+        lambda metric: (
+            metric.statistic.response == "labels" and metric.option("average") != "samples"
+        )
+    )
+)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.UndefinedMetricWarning")
 def test_best_threshold_by_brute_force(name):
     metric, options = ek.get_metric(name), needed_options(name)
