@@ -91,7 +91,9 @@ def name_ticks(ax: Axes, owns_figure: bool) -> None:
     n_names, longest = len(_names_on(ax)), max(map(len, _names_on(ax)))
     ax.set_xlim(-0.6, n_names - 0.4)
     room, font = size_in_points(ax)[0] / n_names, tick_font(ax.xaxis)
-    ax.xaxis.set_major_locator(MultipleLocator(np.ceil(_SMALLEST_FONT / room)))
+    step = np.ceil(_SMALLEST_FONT / room)
+    ax.xaxis.set_major_locator(MultipleLocator(step))
+    room *= step
     if 0.62 * longest * font < room:
         return
     style: dict[str, Any] = {"rotation": 45, "ha": "right", "va": "top", "fontsize": font}

@@ -359,15 +359,16 @@ class CalibrationDisplay(
             self._draw_intervals(x + 0.08 * (len(ax.collections) % 6), points, color)
 
     def _plot(self, x: Floats, y: Floats, style: Style) -> Line2D:
+        x = x if self.segments is not None else self._visible(x)
         (line,) = self.ax_.plot(x, self._visible(y), **style)
         if not style.keys() & {"linestyle", "color", "dashes"}:
             next_dash(line)
         return line
 
-    def _visible(self, y: Floats) -> Floats:
-        """Break a line of bins at a 0 on a logarithmic axis, where it would plunge and rise."""
+    def _visible(self, values: Floats) -> Floats:
+        """Break a line of bins at a 0 on a logarithmic axis, where it would run off the chart."""
         is_hidden = self.kind == "bins" and self.ax_.get_yscale() == "log"
-        return np.where(y > 0, y, np.nan) if is_hidden else y
+        return np.where(values > 0, values, np.nan) if is_hidden else values
 
     def _draw_intervals(self, x: Floats, points: Points, color: Any) -> None:
         ax = self.ax_

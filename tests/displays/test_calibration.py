@@ -146,6 +146,7 @@ def test_rare_events_get_log_axes(kind):
 def test_log_axes_still_show_bins_at_zero():
     display = Display.from_predictions(RARE.y, np.where(RARE.mean < 0.008, 0, RARE.mean))
     assert "None expected" in legend_of(display)
+    assert np.isnan(display.line_.get_xdata()[0])
     extreme = Display.from_predictions(RARE.y, RARE.mean**3)
     assert extreme.ax_.get_xlim()[0] < extreme.expected.min()
     display = Display.from_predictions(RARE.y, RARE.mean)
