@@ -134,7 +134,7 @@ class CurveDisplay(Display):
             if cls._directed and has_both:
                 positive.require()
             return [(positive.label, predictions if has_both else None)]
-        labels = [predictions.pos_label]
+        labels: list[Any] = [predictions.pos_label]
         if predictions.pos_label is None:
             labels = in_order(predictions.classes, predictions.truth.order)
         samples = zip(labels, map(predictions.against_rest, labels), strict=True)
