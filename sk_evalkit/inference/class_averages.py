@@ -94,7 +94,7 @@ def linearize(
             if is_weighted:  # the row also moves the weight of its class
                 errors[rows] += members * (metric.quietly(ranking) - estimate)
             total += size
-            unseen = max(unseen, size * repeats / ranking.positives)
+            unseen = max(unseen, size * repeats / float(ranking.positives))
         errors *= weights / total
         unseen /= total
     bias = -errors.sum()

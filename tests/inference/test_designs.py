@@ -343,7 +343,7 @@ def test_points_on_a_curve_of_many_rows_keep_their_spread():
     places = n // 2 + np.array([-1, 1]) * int(0.98 * np.sqrt(n))
     assert bounds(median) == approx(np.sort(errors)[places], abs=0.15 * half_width(median))
 
-    # The precision of the top share t of these rows is 1 - t / 2, so it is 0.75 at a recall of 0.75.
+    # The top share t of these rows has the precision 1 - t / 2: 0.75 at a recall of 0.75.
     y = rng.random(n) < errors
     result = ek.confidence_interval(
         "recall_at_precision", y, errors, precision=0.75, random_state=0
