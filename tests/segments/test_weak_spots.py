@@ -29,7 +29,11 @@ def test_equal_segments_are_seldom_named(scenario, name):
 
 @pytest.mark.parametrize(
     ("scenario", "name"),
-    [("15 to 1,500 rows", "profit"), ("unlike in level", "r2"), ("one narrow in y", "r2")],
+    [
+        ("15 to 1,500 rows", "profit"),
+        ("unlike in level", "normalized_gini"),
+        ("one narrow in y", "r2"),
+    ],
 )
 def test_size_and_spread_are_no_weakness(scenario, name):
     assert not any(named(scenario, name, seed) for seed in range(3))
