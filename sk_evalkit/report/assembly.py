@@ -65,7 +65,8 @@ def assemble(
         facts["Cut"] = cut
     n_folds, n_tested = len(splits or ()), plan.n_rows
     if splits:
-        n_tested = np.count_nonzero(np.bincount(np.concatenate([test for _, test in splits])))
+        tested = np.concatenate([test for _, test in splits])
+        n_tested = int(np.count_nonzero(np.bincount(tested)))
     return Evaluation(
         task=plan.task,
         findings=said,

@@ -116,7 +116,7 @@ def _curve(display: Any, ax: Axes, name: str | None, rows: Predictions, **option
 
 
 def _matrices(plan: Plan, models: Models) -> Iterator[Panel]:
-    def draw(ax: Axes, name: None, rows: Predictions) -> None:
+    def draw(ax: Axes, name: str | None, rows: Predictions) -> None:
         ConfusionDisplay.from_predictions(
             rows.truth,
             rows.outputs["labels"],
@@ -228,11 +228,13 @@ def _regression(plan: Plan, models: Models) -> Iterator[Panel]:
     own = [m for m in plan.metrics.values() if not m.is_foreign and "n_features" not in m.defaults]
     is_log = any(metric.unit == "log" for metric in own) and truth.min() >= 0
 
-    def errors(output: int, kind: Any, ax: Axes, name: None, rows: Predictions) -> None:
+    def errors(output: int, kind: Any, ax: Axes, name: str | None, rows: Predictions) -> None:
         true, predicted = (
             one.reshape(len(rows), -1)[:, output] for one in (rows.truth, rows.outputs["values"])
         )
-        stated = [m for m in own if truth.ndim == 1 and np.isfinite(_or_nan(m, rows))][:3]
+        stated: list[Any] = [m for m in own if truth.ndim == 1 and np.isfinite(_or_nan(m, rows))][
+            :3
+        ]
         ResidualDisplay.from_predictions(
             true,
             predicted,
@@ -309,7 +311,7 @@ def _clustering(plan: Plan, models: Models) -> Iterator[Panel]:
             }
         return chosen if "metric" in chosen else {**rows.facts, **chosen}
 
-    def draw(ax: Axes, name: None, rows: Predictions) -> None:
+    def draw(ax: Axes, name: str | None, rows: Predictions) -> None:
         SilhouetteDisplay.from_predictions(
             rows.points,
             rows.outputs["clusters"],

@@ -97,7 +97,9 @@ def of_folds(plan: Plan, splits: list[Split]) -> Iterator[str]:
         means = np.bincount(codes, values) / sizes
         if total := len(values) * values.var():
             found.append((sizes @ (means - values.mean()) ** 2 / total, label, means))
-    share, label, means = max(found, key=lambda one: one[0], default=(0, None, None))
+    if not found:
+        return
+    share, label, means = max(found, key=lambda one: one[0])
     # The share of the variance that lies between random folds follows a beta distribution.
     chance = special.betainc((len(rows) - len(sizes)) / 2, (len(sizes) - 1) / 2, max(1 - share, 0))
     if share > 0.02 and chance * len(columns) < 0.001:

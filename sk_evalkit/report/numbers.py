@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -74,7 +75,7 @@ def percent(share: float) -> str:
     return f"{share:.{decimals}%}"
 
 
-def counted(count: float, noun: str) -> str:
+def counted(count: float | np.integer[Any], noun: str) -> str:
     """Write a number of things."""
     return f"{count:,.0f} {noun}" + ("" if count == 1 else "s")
 

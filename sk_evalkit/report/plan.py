@@ -15,7 +15,7 @@ from sk_evalkit.scoring.resolve import as_metric, named_metrics
 from sk_evalkit.scoring.scorer import FROM_ESTIMATOR
 from sk_evalkit.scoring.training import Loss
 
-_READS = {
+_READS: dict[str, set[str]] = {
     "regression": {"values"},
     "clustering": {"clusters", "likelihoods"},
     "classification": {"labels", *BY_CLASS},

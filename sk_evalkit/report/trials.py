@@ -146,8 +146,9 @@ def _fit_and_try(plan: Plan, X: Any, y: Any, task: tuple[Estimator, bool, int, S
     # A clusterer that is refitted on the test rows needs their own precomputed distances.
     refits = plan.task == "clustering" and not hasattr(final_estimator(estimator), "predict")
     try:
-        metadata = plan.weights_of(train), take_rows(plan.known.groups, train)
-        model = fit_clone(estimator, *split_rows(estimator, X, y, train), *metadata)
+        X_train, y_train = split_rows(estimator, X, y, train)
+        groups = take_rows(plan.known.groups, train)
+        model = fit_clone(estimator, X_train, y_train, plan.weights_of(train), groups)
         X_test = split_rows(model, X, None, test, test if refits else train)[0]
         fold, fit_time = (
             Fold(model, X_test, take_rows(plan.known.truth, test)),

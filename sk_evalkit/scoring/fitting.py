@@ -20,7 +20,8 @@ def fit_clone(
     estimator: Estimator, X: Any, y: Any, weights: Floats | None, groups: Ints | None
 ) -> Estimator:
     """Fit a copy of an estimator."""
-    model, metadata = clone(estimator), {}
+    model = clone(estimator)
+    metadata: dict[str, Any] = {}
     if weights is not None and (argument := weight_argument(model)):
         metadata[argument] = weights
     if groups is not None:
@@ -40,7 +41,7 @@ def _routes(estimator: Estimator, name: str) -> bool:
 
 def _grouped_splitters(estimator: Estimator) -> dict[str, Any]:
     """Find the splitters that need groups and get the same rows as the estimator."""
-    found = {}
+    found: dict[str, Any] = {}
     if isinstance(estimator, Pipeline):
         for name, step in estimator.steps:
             if hasattr(step, "fit_resample"):

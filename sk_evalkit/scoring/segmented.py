@@ -48,7 +48,7 @@ def score_segments(
     split = Split(predictions, keys.codes)
     scores = metric.as_score(split.values([metric])[0])
     # A model must not shed a hard segment by leaving the metric undefined there.
-    for segment in np.flatnonzero(np.isnan(scores) & split.varies):
+    for segment in np.flatnonzero(np.isnan(scores) & split.varies).tolist():
         with warnings.catch_warnings(action="ignore"):
             scores[segment] = judge(metric, split.part(segment))
     defined = ~np.isnan(scores)

@@ -181,7 +181,7 @@ def test_a_scorer_or_none_passes_through():
 USERS = np.where(np.arange(240) < 6, 7 + Y, np.arange(240) % 3 // 2)  # 7 and 8 hold one class each
 WEIGHTS = np.random.default_rng(0).uniform(0.5, 2, 240)
 WIDE = np.column_stack([X, USERS])
-BLIND = make_pipeline(ColumnTransformer([("x", "passthrough", slice(5))]), GaussianNB())
+BLIND = make_pipeline(FunctionTransformer(lambda X: np.asarray(X)[:, :5]), GaussianNB())
 
 
 @pytest.mark.parametrize("frame", [np.asarray, pd.DataFrame, pl.DataFrame])

@@ -14,7 +14,12 @@ from sklearn import config_context
 from sklearn import metrics as sk
 from sklearn.cluster import KMeans
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.datasets import load_diabetes, load_iris, make_classification
+from sklearn.datasets import (
+    load_diabetes,
+    load_iris,
+    make_classification,
+    make_multilabel_classification,
+)
 from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingRegressor
@@ -23,6 +28,7 @@ from sklearn.feature_selection import RFE
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.svm import SVC
@@ -41,6 +47,9 @@ def fitted_for(metric):
     if response == "values":
         X, y = load_diabetes(return_X_y=True)
         return LinearRegression().fit(X, y), X, y
+    if metric.option("average") == "samples":
+        X, y = make_multilabel_classification(90, allow_unlabeled=False, random_state=0)
+        return KNeighborsClassifier(1).fit(X[::2], y[::2]), X, y
     X, y = load_iris(return_X_y=True)
     if response == "clusters":
         return KMeans(3, random_state=0).fit(X), X, None
