@@ -154,7 +154,7 @@ class LabelSets(RowSums):
     def contributions(self) -> Any:
         """Give each row's weight and weighted terms, most of which are zero."""
         with np.errstate(all="ignore"):
-            terms = [term(*self.columns.values()) for term in self._terms.values()]
+            terms = [self._terms[key](*self.columns.values()) for key in self._sums]
         parts = [np.ones((self.n_rows, 1)), *terms]
         table = hstack(list(map(csr_array, parts)), format="csr", dtype=np.float64)
         return table if self.weights is None else diags_array(self.weights) @ table

@@ -37,6 +37,10 @@ class RowSums(Additive):
         self._sums: dict[Hashable, Batched] = {}
         self._facts: dict[Hashable, Any] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Closures do not pickle. Their sums do, and a formula hands the terms in again.
+        return {**vars(self), "_terms": {}}
+
     @property
     def has_rows(self) -> bool:
         """False for a resample."""
@@ -66,10 +70,11 @@ class RowSums(Additive):
     def sums(self, *terms: Term) -> list[Batched]:
         """Sum several terms in one pass over the rows."""
         keys = [by_value(term) for term in terms]
+        if self.has_rows:
+            self._terms.update(zip(keys, terms, strict=True))
         new = {key: term for key, term in zip(keys, terms, strict=True) if key not in self._sums}
         if new:
             self._sums.update(zip(new, self._sum_over_blocks(list(new.values())), strict=True))
-            self._terms.update(new)
         return [self._sums[key] for key in keys]
 
     def _sum_over_blocks(self, terms: list[Term]) -> list[Batched]:
@@ -112,8 +117,8 @@ class RowSums(Additive):
         with np.errstate(all="ignore"):
             for rows in self._blocks:
                 columns = self.rows(rows)
-                for part, term in zip(parts, self._terms.values(), strict=False):
-                    part[:, rows] = term(*columns).T
+                for part, key in zip(parts, self._sums, strict=False):
+                    part[:, rows] = self._terms[key](*columns).T
         if self.weights is not None:
             table *= self.weights
         return table.T

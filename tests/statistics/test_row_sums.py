@@ -63,7 +63,8 @@ def test_terms_are_known_by_value(make):
     for alpha in (0.1, 0.9, 0.1):
         assert rows.sum(make(alpha)) == pytest.approx(make(alpha)(TRUE, PREDICTED).sum())
     assert rows.contributions().shape == (30, 3)
-    batch = pickle.loads(pickle.dumps(resample(rows)))
+    totals = rows.contributions().T @ COUNTS
+    batch = pickle.loads(pickle.dumps(rows)).with_totals(totals)  # as a worker process does
     for alpha in (0.9, 0.1):
         assert batch.sum(make(alpha))[0] == pytest.approx(make(alpha)(TRUE, PREDICTED) @ COUNTS)
 
