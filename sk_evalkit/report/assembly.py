@@ -93,7 +93,11 @@ def _findings(
         return [*structure.sizes(rows), *structure.structure(rows)]
     return [
         *verdicts.skill(plan, trials, assessment, baseline, evidence),
-        *(findings.against_constants(plan, assessment) if baseline.given is None else ()),
+        *(
+            findings.against_constants(plan, assessment)
+            if baseline.given is None and rows.truth_varies()
+            else ()
+        ),
         *findings.poor_recall(rows),
         *findings.totals(plan, rows, evidence.resampling),
         *findings.outliers(plan, rows),

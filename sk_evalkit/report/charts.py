@@ -161,9 +161,8 @@ def _binary(plan: Plan, models: Models) -> Iterator[Panel]:
             metric.option("fraction") for metric in plan.metrics.values() if plan.is_listed
         ):
             yield from chart("Lift", "the lift against the rows taken", LiftDisplay)
-    # Only shares of the rows put probabilities and points on one axis.
-    scales = {(rows.first_of(BY_CLASS), rows.positive_scores) for rows in scored.values()}
-    x_axis = "score" if len(scored) == 1 or scales == {("probabilities", "high")} else "fraction"
+    # Only shares of the rows put models of different scales on one axis.
+    x_axis = "score" if len(scored) == 1 else "fraction"
     gap = next(
         (m.option("alternative") for m in plan.metrics.values() if "alternative" in m.judging),
         "greater",
@@ -188,7 +187,8 @@ def _binary(plan: Plan, models: Models) -> Iterator[Panel]:
             partial(_profit, priced[0]),
             named=named,
         )
-    yield from _calibration(plan, models, named)
+    if plan.positive is not None:
+        yield from _calibration(plan, models, named)
     yield from _matrices(plan, models)
 
 

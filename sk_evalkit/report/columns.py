@@ -15,6 +15,7 @@ from sk_evalkit._validation.arrays import as_array, as_floats, as_weights, finit
 from sk_evalkit._validation.labels import Labels, as_labels, complete_pair, merge_classes
 from sk_evalkit._validation.multilabel import as_targets
 from sk_evalkit.report.plan import Plan
+from sk_evalkit.scoring.fold import known_labels
 
 
 def read_known(
@@ -34,10 +35,12 @@ def read_known(
     if task == "regression":
         truth = as_floats(y, "y").copy()
         finite_range(truth, "y")
-    elif y is not None:
-        truth = as_labels(y, "y") if task == "clustering" else as_targets(y, "y")
-        if isinstance(truth, Labels):
-            truth = replace(truth, codes=truth.codes.copy())
+    elif task == "classification":
+        truth = as_targets(y, "y")
+    else:
+        truth = known_labels(y)
+    if isinstance(truth, Labels):
+        truth = replace(truth, codes=truth.codes.copy())
     if task == "classification":
         classes = truth.classes
         if isinstance(truth, Labels):

@@ -23,6 +23,7 @@ from sk_evalkit.report.trials import Trial, cross_validated, held_out, split
 from sk_evalkit.scoring.adapter import count_rows
 from sk_evalkit.scoring.estimators import final_estimator, task_of
 from sk_evalkit.scoring.fold import Fold
+from sk_evalkit.scoring.segmented import column_of
 from sk_evalkit.scoring.training import loss_of
 
 _TASKS = (None, "classification", "binary", "multiclass", "multilabel", "regression")
@@ -69,8 +70,8 @@ def evaluate(
     baseline : estimator or array-like, default=None
         What the model must beat: an estimator, which is treated like it, or one prediction per
         row. By default, each metric's best constant prediction.
-    by : array-like or DataFrame, default=None
-        Each row's segment, for `Evaluation.segments`.
+    by : array-like, DataFrame or str, default=None
+        Each row's segment, or the name of that column of X, for `Evaluation.segments`.
     pos_label : int, bool or str, default=None
         The positive class. Not needed for labels {0, 1}, {-1, 1} and booleans.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -141,6 +142,7 @@ def evaluate(
         )
     plan = replace(plan, weight_kind=kind)
     resampling = Resampling(confidence, n_resamples, random_state, n_jobs, progress, kind)
+    by = column_of(X, by) if isinstance(by, str) else by
     segments = None if by is None else as_segments(by, n_rows)
     splits = None if cv is None else split(plan, cv, X, y)
     reference = Baseline(plan, splits, None)

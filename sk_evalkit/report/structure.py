@@ -70,7 +70,7 @@ def structure(rows: Predictions) -> Iterator[str]:
     if are_parted and are_compact and plain > 0.7:
         yield f"The clusters are well separated: {values}."
     elif are_parted:
-        yield f"Gaps part the clusters: {values}."
+        yield f"Gaps part some or all of the clusters: {values}."
     elif are_compact:
         yield f"The clusters are compact, but touch or overlap: {values}."
     elif has_cloud:

@@ -24,6 +24,11 @@ def skill(
     plan: Plan, trials: list[Trial], assessment: Assessment, baseline: Baseline, evidence: Evidence
 ) -> list[str]:
     """Judge a model by the first metric that can. Add to its notes why any before it could not."""
+    if baseline.given is None and assessment.pooled and not assessment.pooled.truth_varies():
+        assessment.notes.append(
+            "y does not vary in these rows, so skill cannot be told from chance."
+        )
+        return []
     passed_over = []
     for name in filter(assessment.has, plan.deciding):
         metric = plan.metrics[name]

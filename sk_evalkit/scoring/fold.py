@@ -14,7 +14,7 @@ from sk_evalkit._predictions import BY_CLASS, Output, Predictions, no_chance
 from sk_evalkit._registry import REQUIRED, Metric
 from sk_evalkit._typing import Array, Estimator, Label
 from sk_evalkit._validation.arrays import as_array, as_numbers, as_weights, check_lengths
-from sk_evalkit._validation.labels import as_labels, merge_classes
+from sk_evalkit._validation.labels import Labels, as_labels, merge_classes
 from sk_evalkit._validation.multilabel import Indicators, as_targets
 from sk_evalkit.scoring.estimators import (
     count_features,
@@ -109,7 +109,7 @@ class Fold:
     ) -> Predictions:
         fields: dict[str, Any] = {}
         if {"clusters", "likelihoods"}.intersection(outputs):
-            truth = None if self.y is None else self._truth_of_clusters()
+            truth = known_labels(self.y)
             fields["points"] = self._points(space)
             if facts:
                 fields["facts"] = self._distance(space)
@@ -207,13 +207,6 @@ class Fold:
                     "makes the greater label the positive one, or use GridSearchCV."
                 )
 
-    def _truth_of_clusters(self) -> Any:
-        """Return the known labels, or None: a search may pass a `y` that is meant for a step."""
-        try:
-            return as_labels(self.y, "y")
-        except ValueError:
-            return None
-
     @cached_property
     def _seen(self) -> Any:
         """X as the clusterer gets it."""
@@ -279,6 +272,14 @@ class Fold:
         return metric, self.predictions(
             metric.outputs, sample_weight=sample_weight, space=space, facts=False
         )
+
+
+def known_labels(y: Any) -> Labels | None:
+    """Read the `y` of a clustering, unless it is no labels: it may be meant for a step."""
+    try:
+        return None if y is None else as_labels(y, "y")
+    except ValueError:
+        return None
 
 
 def _scores_pairs(estimator: Estimator) -> bool:

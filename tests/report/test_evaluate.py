@@ -503,3 +503,19 @@ def test_a_clustering_with_known_labels():
     assert report.table.loc["adjusted_rand_score", "value"] == approx(expected)
     assert report.cross_table.to_numpy().tolist() == [[1, 49, 0], [6, 0, 44], [10, 0, 40]]
     assert "Labels by cluster" in repr(report)
+
+
+def test_a_clustering_ignores_a_y_that_is_no_labels():
+    model = KMeans(2, random_state=0).fit(X)
+    assert repr(ek.evaluate(model, X, X[:, 0])) == repr(ek.evaluate(model, X))
+
+
+def test_charts_that_need_no_positive_class():
+    figure = ek.evaluate(GaussianNB(), X, Y, cv=2, metrics=["gini"]).plot()
+    assert list(legends(figure)) == ["ROC", "Separation (KS)", "Confusion matrix"]
+
+
+def test_segments_by_name():
+    frame = pd.DataFrame({"x": X[:, 0], "shop": np.arange(200) % 2})
+    report = ek.evaluate(GaussianNB(), frame, CODES, cv=2, by="shop", metrics=["accuracy"])
+    assert report.segments["n_rows"].to_dict() == {0: 100, 1: 100}

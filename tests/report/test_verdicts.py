@@ -310,8 +310,14 @@ def test_cluster_structure():
         return ek.evaluate(model.fit(points), points, metrics=["inertia"]).findings[1]
 
     moons, digits = make_moons(400, noise=0.06, random_state=0)[0], load_digits().data[:900]
-    assert said(DBSCAN(0.2), moons).startswith("Gaps part the clusters")
+    assert said(DBSCAN(0.2), moons).startswith("Gaps part")
     assert "compact, but touch" in said(KMeans(10, n_init=3, random_state=0), digits)
     assert "no cluster structure" in said(KMeans(2, random_state=0), noise(0, 500, 2) * [5, 1])
     assert "fewer than two" in said(DBSCAN(9), moons)
-    assert said(DBSCAN(0.2, metric="manhattan"), moons).startswith("Gaps part the clusters")
+    assert said(DBSCAN(0.2, metric="manhattan"), moons).startswith("Gaps part")
+
+
+def test_no_verdict_where_y_does_not_vary():
+    report = ek.evaluate_predictions(np.zeros(300, int), y_proba=RISK)
+    assert not any("chance" in one or "majority" in one for one in report.findings)
+    assert any("y does not vary" in note for note in report.notes)
