@@ -96,10 +96,9 @@ class Evidence:
 
         Noise does worse than the best constant too, so a loss against it is no sign of a fault.
         """
-        probes = [_probe(metric, *pair) for pair in zip(model, baseline, strict=True)]
-        if None in probes:
+        if model[0].task == "multilabel":
             return None
-        probe, first, second = probes[0][0], [one[1] for one in probes], [one[2] for one in probes]  # type: ignore[index]
+        probe, first, second = _probe(metric, model, baseline)
         # The three tests share the chance of one false alarm, and the first gets most of it.
         strict = self.level / 10
         try:
@@ -154,11 +153,7 @@ def _as_ranks(metric: Metric, part: Predictions) -> Predictions:
     ranks = (
         _mid_ranks(scores) if scores.ndim == 1 else np.column_stack([*map(_mid_ranks, scores.T)])
     )
-    return replace(
-        part,
-        outputs={"scores": ranks},
-        scale=None,
-    )
+    return replace(part, outputs={"scores": ranks}, scale=None)
 
 
 def _mid_ranks(scores: Array) -> Floats:
@@ -170,34 +165,31 @@ def _mid_ranks(scores: Array) -> Floats:
     return ranks
 
 
-def _probe(
-    metric: Metric, model: Predictions, baseline: Predictions
-) -> tuple[Metric, Predictions, Predictions] | None:
+def _probe(metric: Metric, model: Parts, baseline: Parts) -> tuple[Metric, Parts, Parts]:
     """Return a measure of whether predictions go with the truth, and both sides of its test."""
-    output = model.first_of(metric.outputs)
+    output = model[0].first_of(metric.outputs)
     if output == "values":
-        truth, predicted = (
-            np.asarray(one, dtype=np.float64) for one in model.arguments(output, None)[:2]
-        )
-        constant = baseline.outputs["values"]
-        products = (predicted.reshape(truth.shape) - constant) * (truth - constant)
-        products = products.reshape(len(truth), -1).sum(axis=1)
-        a, b = (
-            replace(
-                model,
-                truth=truth.reshape(len(truth), -1)[:, 0],
-                classes=[],
-                facts={},
-                outputs={"values": truth.reshape(len(truth), -1)[:, 0] + one},
-            )
-            for one in (products, 0)
-        )
-        return lookup("mean_bias").but(best="high"), a, b
-    if model.task == "multilabel" or output is None:
-        return None
+        products = list(map(_products, model, baseline))
+        zeros = [replace(part, outputs={"values": part.truth}) for part in products]
+        return lookup("mean_bias").but(best="high"), products, zeros
     probe = lookup("mcc")
     if output in BY_CLASS:
-        name = "roc_auc" if model.task == "binary" else "roc_auc_ovr_weighted"
+        name = "roc_auc" if model[0].task == "binary" else "roc_auc_ovr_weighted"
         probe = lookup(name).but(sources=(output, "scores"))
-    constant = best_constant(probe, model) if output in BY_CLASS else ("labels", model.classes[0])
-    return probe, model, predicting(model, constant)
+    # Any one class will do, but scores need a column for each class of their own fold.
+    return (
+        probe,
+        model,
+        [
+            predicting(part, best_constant(probe, part if output in BY_CLASS else model[0]))
+            for part in model
+        ],
+    )
+
+
+def _products(model: Predictions, baseline: Predictions) -> Predictions:
+    """Make the covariance of prediction and truth, about the baseline, the bias against 0."""
+    truth, predicted, _ = model.arguments("values", None)
+    constant = baseline.outputs["values"]
+    products = ((predicted - constant) * (truth - constant)).reshape(len(model), -1).sum(axis=1)
+    return replace(model, truth=np.zeros(len(model)), outputs={"values": products}, classes=[])

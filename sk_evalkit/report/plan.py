@@ -127,15 +127,13 @@ def _defaults(task: str, known: Predictions, loss: Loss | None, has_size: bool) 
 
 
 def _metrics_of_loss(kind: str, parameter: float) -> dict[str, Metric]:
-    if kind == "quantile":
-        names, options = ["mean_pinball_loss", "d2_pinball_score"], {"alpha": parameter}
-    else:
-        names, options = ["mean_tweedie_deviance", "d2_tweedie_score"], {"power": parameter}
-    metrics = {name: as_metric(name, **options) for name in names}
-    special = {1: "mean_poisson_deviance", 2: "mean_gamma_deviance"}.get(parameter)  # type: ignore[call-overload]
-    if kind == "tweedie" and special:
-        return {special: as_metric(special), names[1]: metrics[names[1]]}
-    return metrics
+    """Return a loss, and the share of it that a model explains."""
+    names, options = ["mean_pinball_loss", "d2_pinball_score"], {"alpha": parameter}
+    if kind == "tweedie":
+        named = {1.0: "mean_poisson_deviance", 2.0: "mean_gamma_deviance"}
+        names = [named.get(parameter, "mean_tweedie_deviance"), "d2_tweedie_score"]
+        options = {"power": parameter}
+    return {name: as_metric(name).given(**options) for name in names}
 
 
 def _one_pos_label(pos_label: Label | None, metrics: Iterable[Metric]) -> Label | None:
