@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 from numbers import Number
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 
@@ -41,17 +41,14 @@ class Level:
         """List this column's value for each key."""
         import pandas as pd
 
-        values: pd.Index[Any]
         values = pd.Index(self.values, name=self.name, tupleize_cols=False).infer_objects()
         is_missing = self.places == len(values)
         if not is_missing.any():
-            taken: pd.Index[Any] = values.take(self.places)
-            return taken
+            return cast("pd.Index[Any]", values.take(self.places))
         if values.dtype.kind in "biu":  # as floats, large ids would lose digits
             values = pd.Index(pd.array(values.to_numpy()), name=self.name)
         filled = values.array.take(np.where(is_missing, -1, self.places), allow_fill=True)
-        values = pd.Index(filled, name=self.name, tupleize_cols=False)
-        return values
+        return cast("pd.Index[Any]", pd.Index(filled, name=self.name, tupleize_cols=False))
 
 
 @dataclass(frozen=True, eq=False)
