@@ -56,7 +56,7 @@ def _search(balls: Balls, record: Record, rows: Ints, count: int) -> Ints:
         reach = np.sqrt(record.raw)
         distances, places = tree.query(take(space.points, part), count, distance_upper_bound=reach)
         offer(part[:, None], rows.take(places, mode="clip"), distances)
-        return part[distances[:, -1] < np.sqrt(record.raw)]
+        return part.compress(distances[:, -1] < np.sqrt(record.raw))
 
     with space.threaded_map(len(rows) * TILE) as map_:
         parts = np.array_split(ordered, 1 + len(rows) // 2**13)

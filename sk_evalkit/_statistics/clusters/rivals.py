@@ -41,7 +41,7 @@ class Rivals:
         if self.points.shape[1] > WIDE:
             return float(np.sqrt(self.variances[cluster]))
         covariance = np.zeros((self.points.shape[1],) * 2)
-        for rows in cut(self.layout.starts[cluster], self.layout.stops[cluster]):
+        for rows in cut(int(self.layout.starts[cluster]), int(self.layout.stops[cluster])):
             offsets = (self.points[rows] - self.centres[cluster]).T
             covariance += product(offsets * self.layout.shares[rows], offsets)
         return float(np.sqrt(np.linalg.eigvalsh(covariance)[-1]))
