@@ -52,7 +52,7 @@ def by_value(thing: Any) -> Hashable:
     if isinstance(thing, MethodType):
         return by_value((thing.__func__, thing.__self__))
     if is_dataclass(thing) and type(thing).__eq__ is not object.__eq__:
-        return type(thing), by_value(vars(thing))
+        return by_value((type(thing), vars(thing)))
     if hasattr(thing, "__array__"):
         return by_value(np.asarray(thing).tolist())
     key: Hashable = "nan" if thing != thing else thing
