@@ -6,7 +6,16 @@ import sys
 
 from tests.benchmarks.harness import run
 
-SUITES = ["targets", "clustering", "inference", "displays", "searches", "surface"]
+SUITES = [
+    "targets",
+    "clustering",
+    "inference",
+    "segments",
+    "calibration",
+    "displays",
+    "searches",
+    "surface",
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {SUITES}; default: all")
@@ -20,7 +29,7 @@ for name in arguments.suites or SUITES:
     cases = (case for case in suite.cases() if arguments.only in case.name)
     rows += run(cases, getattr(suite, "BUDGET", 1.0))
 
-print("\nLowest ratios:")
+print("\nLowest ratios above a millisecond:")
 for name, ratio, _ in sorted(rows, key=lambda row: row[1])[:5]:
     print(f"- {name}: {ratio:.2f}")
 missed = [name for name, _, met in rows if not met]

@@ -43,18 +43,13 @@ def drawn(draw, *data, **options):
 
 def cases():
     mpl.use("Agg")
-    for kind, target in [
-        ("probabilities", 2),
-        ("amounts", 2),
-        ("tied probabilities", 2),
-        ("weighted probabilities", 1),
-    ]:
+    for kind in ("probabilities", "amounts", "tied probabilities", "weighted probabilities"):
         data = sample(10**6, kind)
         yield Case(
             f"calibration, {kind}, 1M rows",
             partial(ours, *data),
             {"model-diagnostics": partial(theirs, *data)},
-            target,
+            2,
             rtol=1e-6,
             memory_limit=5 * sum(column.nbytes for column in data if column is not None),
         )
