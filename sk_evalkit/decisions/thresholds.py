@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 
+from sk_evalkit._metric import REQUIRED, Metric
 from sk_evalkit._parallel import run_tasks
 from sk_evalkit._predictions import BY_CLASS, Predictions
-from sk_evalkit._registry import REQUIRED, Metric, lookup
+from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.base import blocks
 from sk_evalkit._statistics.confusion import Confusion, Counts
 from sk_evalkit._statistics.payoffs import Payoffs

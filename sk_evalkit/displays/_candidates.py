@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from sk_evalkit._registry import suggest
+from sk_evalkit._metric import suggest
 from sk_evalkit._typing import Floats
 from sk_evalkit._validation.options import is_number
 from sk_evalkit.displays._text import plain

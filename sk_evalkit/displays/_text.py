@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sk_evalkit._registry import Metric
+from sk_evalkit._metric import Metric
 
 Format = Callable[[float], str]
 

@@ -9,7 +9,8 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sk_evalkit._registry import METRICS, Metric, lookup
+from sk_evalkit._metric import Metric
+from sk_evalkit._registry import METRICS, lookup
 from sk_evalkit._statistics.sorting import first_best
 from sk_evalkit._typing import Estimator, Floats, Ints
 from sk_evalkit._validation.options import Parameter, choice, flag

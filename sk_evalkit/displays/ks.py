@@ -29,7 +29,7 @@ SHADE = "ks-gap"
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class KSDisplay(RankingDisplay, alternative=KS.family.parameters["alternative"]):
+class KSDisplay(RankingDisplay, alternative=KS.parameters["alternative"]):
     """The cumulative distribution of each class's scores, and the largest gap between the two.
 
     With several classes or folds, each value is a list with one entry per pair of curves.

@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import Metric, lookup
+from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.payoffs import PRICES
 from sk_evalkit._statistics.sorting import first_best
 from sk_evalkit._typing import Estimator, Label, PositiveScores
@@ -38,9 +39,7 @@ MAX_PROFIT = lookup(max_profit_score)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ProfitDisplay(
-    RankingDisplay, **{name: MAX_PROFIT.family.parameters[name] for name in PRICES}
-):
+class ProfitDisplay(RankingDisplay, **{name: MAX_PROFIT.parameters[name] for name in PRICES}):
     """The total profit of selecting the top-scored rows, with the best cut marked.
 
     With several classes or folds, each value is a list with one entry per curve.

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import BY_CLASS, Predictions, as_groups
-from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Estimator, Floats, Label, PositiveScores
 from sk_evalkit._validation.keys import as_segments
 from sk_evalkit._validation.options import POS_LABEL, Parameter, choice, share

@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sk_evalkit._registry import Metric, lookup
+from sk_evalkit._metric import Metric
+from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.clusters.distances import Distance
 from sk_evalkit._statistics.partition import Partition
 from sk_evalkit._statistics.sorting import running_total

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._statistics.sorting import first_best
 from sk_evalkit._typing import Array, Estimator, Floats, Label, PositiveScores
 from sk_evalkit.decisions.curves import thresholds_of

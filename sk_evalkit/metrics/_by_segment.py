@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._statistics.base import BLOCK_SIZE, Additive, RowWeighted, one_hot
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._statistics.row_sums import RowSums

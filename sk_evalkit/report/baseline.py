@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import BY_CLASS, Output, Predictions, decoded
-from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Floats
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit._validation.multilabel import Indicators

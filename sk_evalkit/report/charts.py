@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import BY_CLASS, Predictions
-from sk_evalkit._registry import Metric, lookup
+from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit._statistics.payoffs import PRICES
 from sk_evalkit._validation.arrays import counted_rows

@@ -101,7 +101,7 @@ def evaluate(
             value   std  folds  pooled  baseline
     metric
     r2       0.48  0.05      5    0.50     -0.03
-    mae     44.28  2.10      5   44.27     65.72
+    mae     44.28  2.10      5   44.27     65.20
     """
     side_by_side = isinstance(estimator, Mapping)
     models = (

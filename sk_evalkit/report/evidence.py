@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import BY_CLASS, Predictions
-from sk_evalkit._registry import Metric, lookup
+from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.sorting import SortedScores, group_bounds
 from sk_evalkit._typing import Array, Floats
 from sk_evalkit.inference.candidates import corrected_t_test

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sk_evalkit._metric import REQUIRED, Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import REQUIRED, Metric
 from sk_evalkit._undefined import Undefined
 from sk_evalkit.report.plan import Plan
 

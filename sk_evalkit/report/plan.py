@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import BY_CLASS, Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Floats, Ints, Label
 from sk_evalkit.inference.design import WeightKind
 from sk_evalkit.scoring.names import SETS

@@ -8,8 +8,8 @@ from dataclasses import replace
 import joblib
 import numpy as np
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import BY_CLASS, Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit.inference.design import TooLittleData
 from sk_evalkit.report.assessment import Assessment

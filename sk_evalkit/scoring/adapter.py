@@ -13,7 +13,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import _num_samples
 
-from sk_evalkit._registry import Metric
+from sk_evalkit._metric import Metric
 from sk_evalkit._typing import Estimator
 
 count_rows = _num_samples

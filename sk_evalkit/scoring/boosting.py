@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Output, Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Array, Floats
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.labels import as_classes

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from sk_evalkit._metric import REQUIRED, Metric
 from sk_evalkit._predictions import BY_CLASS, Output, Predictions, no_chance
-from sk_evalkit._registry import REQUIRED, Metric
 from sk_evalkit._typing import Array, Estimator, Label
 from sk_evalkit._validation.arrays import as_array, as_numbers, as_weights, check_lengths
 from sk_evalkit._validation.labels import Labels, as_labels, merge_classes

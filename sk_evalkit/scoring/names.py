@@ -7,7 +7,8 @@ from typing import Any
 
 from sklearn import get_config, metrics
 
-from sk_evalkit._registry import METRICS, refuse_unused, suggest
+from sk_evalkit._metric import suggest
+from sk_evalkit._registry import METRICS, refuse_unused
 from sk_evalkit._statistics.payoffs import PRICES, require_values
 from sk_evalkit.scoring.resolve import BIC, find_any
 from sk_evalkit.scoring.scorer import Scorer, scorer_options

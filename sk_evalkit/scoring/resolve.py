@@ -10,22 +10,12 @@ from typing import Any
 import numpy as np
 from sklearn import metrics as sk
 
+from sk_evalkit._metric import Best, Metric, suggest
 from sk_evalkit._predictions import Output
-from sk_evalkit._registry import (
-    METRICS,
-    Best,
-    Family,
-    Metric,
-    find_metric,
-    refuse_unused,
-    suggest,
-    with_options,
-)
+from sk_evalkit._registry import METRICS, find_metric, refuse_unused, with_options
 from sk_evalkit._statistics.foreign import Foreign, call
 from sk_evalkit.scoring.adapter import ScorerHooks, parts_of
 from sk_evalkit.scoring.mixtures import bic
-
-FOREIGN = Family("foreign", Foreign, {})
 
 OUTPUTS: dict[str, tuple[Output, ...]] = {
     "predict": ("labels", "values"),
@@ -58,7 +48,10 @@ def foreign(
     return Metric(
         name=name,
         title=name,
-        family=FOREIGN,
+        family="foreign",
+        statistic=Foreign,
+        parameters={},
+        is_foreign=True,
         function=function,
         formula=partial(call, function, name),
         defaults=defaults,

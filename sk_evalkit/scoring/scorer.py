@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import BY_CLASS, Predictions
-from sk_evalkit._registry import Metric, with_options
+from sk_evalkit._registry import with_options
 from sk_evalkit._statistics.foreign import takes_weights
 from sk_evalkit._statistics.payoffs import PRICES
 from sk_evalkit._typing import Estimator

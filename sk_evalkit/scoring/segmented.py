@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from sk_evalkit._metric import Metric, suggest
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import Metric, suggest
 from sk_evalkit._validation.keys import as_keys
 from sk_evalkit.metrics._by_segment import Split
 from sk_evalkit.scoring.adapter import take_rows

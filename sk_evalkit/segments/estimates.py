@@ -12,9 +12,9 @@ import numpy as np
 from scipy import special
 from sklearn.utils import check_random_state
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._parallel import run_tasks
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Floats, Value
 from sk_evalkit.inference.intervals import Interval, intervals
 from sk_evalkit.inference.resampling import Resampling

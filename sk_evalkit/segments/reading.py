@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import BY_CLASS, Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Label, PositiveScores
 from sk_evalkit._validation.arrays import as_array
 from sk_evalkit._validation.labels import as_labels

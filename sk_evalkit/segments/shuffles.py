@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Bools, Floats
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.metrics._by_segment import Split

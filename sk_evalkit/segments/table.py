@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Array, Floats, Label, PositiveScores
 from sk_evalkit._validation.keys import Keys, as_segments
 from sk_evalkit._validation.options import POS_LABEL, POSITIVE_SCORES

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import Metric, lookup
+from sk_evalkit._registry import lookup
 from sk_evalkit._typing import Floats
 from sk_evalkit._validation.keys import Keys
 from sk_evalkit.inference.resampling import Resampling

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
-from sk_evalkit._registry import Metric, find_metric, suggest
+from sk_evalkit._metric import Metric, suggest
+from sk_evalkit._registry import find_metric
 from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit.scoring.adapter import parts_of
 from sk_evalkit.scoring.scorer import Scorer

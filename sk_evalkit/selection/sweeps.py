@@ -12,8 +12,9 @@ from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._parallel import run_tasks
-from sk_evalkit._registry import Metric, lookup
+from sk_evalkit._registry import lookup
 from sk_evalkit._typing import Estimator, Floats, Ints
 from sk_evalkit.scoring.estimators import Steps
 from sk_evalkit.scoring.fold import Fold
