@@ -221,7 +221,8 @@ def _jackknife(sample: Sample, place: int, difference: float) -> _Test:
         error = error if error > 1e-12 else a.unseen
         return _student(sample, place, difference, error, sample.freedom(place))
     a_sums, b_sums = sample.sums(place)
-    spread = Spread(a_sums.falls(metrics[0]) - b_sums.falls(metrics[1]), design)
+    falls = a_sums.falls(metrics[0]) - b_sums.falls(metrics[1])
+    spread = Spread(falls, design, "difference")
     if not spread.varies(np.abs(sample.estimates[place]).max()):
         return _student(sample, place, difference, 0, spread.freedom)
     low, high = spread.bounds(difference, sample.resampling.tail)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import optimize
@@ -71,13 +71,13 @@ class Sums:
         (terms,) = is_used[1:].nonzero()
         if len(terms) != 1 or not is_used[0]:
             estimate = self.value(metric, self.totals[:, None])[0]
-            spread = Spread(self.falls(metric), self.design)
+            spread = Spread(self.falls(metric), self.design, "ratio")
             return spread.bounds(estimate, tail, bootstrap) if spread.varies(estimate) else None
 
         term, weight = terms[0] + 1, self.totals[0]
         mean = self.totals[term] / weight
         falls = self._falls(_ratio, slice(0, term + 1, term), metric.name)
-        spread = Spread(falls, self.design, is_mean=True)
+        spread = Spread(falls, self.design, "mean")
         if not spread.varies(mean):
             return None
         totals = np.tile(self.totals[:, None], 2)
@@ -101,8 +101,12 @@ class Spread:
     the largest rows gives them (Hill, 1975; Weissman, 1978).
     """
 
-    def __init__(self, falls: Floats, design: Design, *, is_mean: bool = False) -> None:
-        self.design, self._is_mean = design, is_mean
+    def __init__(
+        self, falls: Floats, design: Design, of: Literal["mean", "ratio", "difference"]
+    ) -> None:
+        self.design, self._is_mean = design, of == "mean"
+        # The skew of unequal units, or of a difference, is too often chance to shorten a side by.
+        self._may_shorten = design.is_plain and of != "difference"
         self.residuals = falls - design.add(falls) / design.n_units
         self.residuals *= np.sqrt(1 - 1 / design.n_units)
         # Scaled first, so that the powers of tiny or huge residuals stay within float64.
@@ -142,8 +146,7 @@ class Spread:
 
     def _reach(self, side: int, unseen: float, critical: float) -> float:
         """Return how many standard errors a bound lies from the estimate."""
-        # Among unequal units, a skew may only show which of them is large: it shortens no side.
-        least = -critical / 4 if self.design.is_plain else 0
+        least = -critical / 4 if self._may_shorten else 0
         # One huge row has already widened the jackknife of a ratio or a difference.
         most = critical if self._is_mean else critical / 2
         moved = critical + np.clip(side * self._skew * (2 * critical**2 + 1) / 6, least, most)
