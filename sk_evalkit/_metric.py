@@ -41,7 +41,6 @@ class Metric:
 
     name: str
     title: str
-    family: str
     statistic: Any
     """The class of the statistic that the formula takes."""
     parameters: Mapping[str, Parameter]
@@ -57,6 +56,7 @@ class Metric:
     unit: Unit = "amount"
     constant: Callable[..., Any] | None = None
     closed_form: str | None = None
+    scales: str | None = None
     aliases: tuple[str, ...] = ()
     rate_of: tuple[str, str] | None = None
     optimistic: bool = False

@@ -50,6 +50,7 @@ class Family:
         unit: Unit = "amount",
         constant: Callable[..., Any] | None = None,
         closed_form: str | None = None,
+        scales: str | None = None,
         judging: Mapping[str, Any] | None = None,
         aliases: tuple[str, ...] = (),
         variants: Mapping[str, Mapping[str, Any]] | None = None,
@@ -84,6 +85,9 @@ class Family:
             gives the best constant prediction. Without it, a report searches for that.
         closed_form : str, optional
             The name of an interval that needs no resampling.
+        scales : str, optional
+            The name of a loss, if the metric orders models on the same rows as that loss does.
+            A report may then test either.
         judging : dict, optional
             Other defaults, or further options, for scorers and reports, which rank models.
         aliases : tuple of str
@@ -110,7 +114,7 @@ class Family:
                 del defaults[argument]
             metric = Metric(
                 name=name, title=title, statistic=self.statistic, parameters=self.parameters,
-                family=self.name, is_one_number=scorer, function=function, formula=formula,
+                scales=scales, is_one_number=scorer, function=function, formula=formula,
                 defaults=defaults, best=best, usual_range=range, other_ranges=other_ranges or {},
                 no_skill=no_skill, needs=needs, unit=unit, constant=constant,
                 closed_form=closed_form, aliases=aliases, rate_of=rate_of, optimistic=optimistic,

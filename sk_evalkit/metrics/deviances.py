@@ -177,6 +177,7 @@ def _d2_tweedie(residuals: Residuals, power: float, strict: bool = True) -> Batc
     "d2_tweedie_score",
     "D² of the deviance",
     _d2_tweedie,
+    scales="mean_tweedie_deviance",
     range=(-np.inf, 1),
     no_skill=0,
     needs="variety",

@@ -141,7 +141,9 @@ def _d2_log_loss(rows: Probability) -> Batched:
 _SKILL: dict[str, Any] = {"range": (-np.inf, 1), "no_skill": 0, "needs": "variety", "unit": "index"}
 
 
-@TWO_NAMES.metric("d2_log_loss_score", "D² of the log loss", _d2_log_loss, **_SKILL)
+@TWO_NAMES.metric(
+    "d2_log_loss_score", "D² of the log loss", _d2_log_loss, scales="log_loss", **_SKILL
+)
 def d2_log_loss_score(
     y_true: ArrayLike,
     y_proba: ArrayLike | None = None,
@@ -176,7 +178,7 @@ def _d2_brier(rows: Probability) -> Batched:
     return _skill(_brier(rows, scale_by_half=False), (shares * (1 - shares)).sum(axis=0), shares)
 
 
-@PROBABILITY.metric("d2_brier_score", "D² of the Brier score", _d2_brier, **_SKILL)
+@PROBABILITY.metric("d2_brier_score", "D² of the Brier score", _d2_brier, scales="brier", **_SKILL)
 def d2_brier_score(
     y_true: ArrayLike,
     y_proba: ArrayLike,

@@ -81,7 +81,7 @@ _explained = partial(
 )
 
 
-@_explained("d2_pinball_score", "D² of the pinball loss", _d2_pinball)
+@_explained("d2_pinball_score", "D² of the pinball loss", _d2_pinball, scales="pinball")
 def d2_pinball_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -108,7 +108,12 @@ def d2_pinball_score(
     return compute(d2_pinball_score, **locals())
 
 
-@_explained("d2_absolute_error_score", "D² of the absolute error", partial(_d2_pinball, alpha=0.5))
+@_explained(
+    "d2_absolute_error_score",
+    "D² of the absolute error",
+    partial(_d2_pinball, alpha=0.5),
+    scales="mae",
+)
 def d2_absolute_error_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,

@@ -87,6 +87,7 @@ def _rmse(residuals: Residuals, multioutput: Multioutput) -> Batched:
     "root_mean_squared_error",
     "RMSE",
     _rmse,
+    scales="mse",
     range=(0, np.inf),
     best="low",
     aliases=("rmse",),
@@ -255,7 +256,7 @@ _share_explained = partial(
 )
 
 
-@_share_explained("r2", "R²", _r2)
+@_share_explained("r2", "R²", _r2, scales="mse")
 def r2_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -296,7 +297,7 @@ def _adjusted_r2(
     return value
 
 
-@_share_explained("adjusted_r2", "Adjusted R²", _adjusted_r2)
+@_share_explained("adjusted_r2", "Adjusted R²", _adjusted_r2, scales="mse")
 def adjusted_r2_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,

@@ -200,6 +200,7 @@ def _wape(residuals: Residuals, multioutput: Multioutput) -> Batched:
     "weighted_absolute_percentage_error",
     "WAPE",
     _wape,
+    scales="mae",
     range=(0, np.inf),
     best="low",
     no_skill=1,

@@ -61,7 +61,7 @@ def assemble(
         shared += limits.of_folds(plan, splits) if splits else [limits.UNSEEN]
     if rows and plan.positive is not None:
         facts["Positives"] = f"{describing.positives(plan, rows)} of class {plan.positive!r}"
-    if cut := describing.cut(plan, pooled):
+    if cut := describing.cut(plan, pooled, {name: own[0].own_cut for name, own in trials.items()}):
         facts["Cut"] = cut
     n_folds, n_tested = len(splits or ()), plan.n_rows
     if splits:
@@ -98,7 +98,7 @@ def _findings(
             if baseline.given is None and rows.truth_varies()
             else ()
         ),
-        *findings.poor_recall(rows),
+        *findings.poor_recall(plan, rows),
         *findings.totals(plan, rows, evidence.resampling),
         *findings.outliers(plan, rows),
     ]

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from sk_evalkit._predictions import Output, Predictions, as_groups
+from sk_evalkit._predictions import BY_CLASS, Output, Predictions, as_groups
 from sk_evalkit._typing import Floats, Label
 from sk_evalkit._validation.arrays import as_array, as_floats, as_weights, finite_range
 from sk_evalkit._validation.labels import Labels, as_labels, complete_pair, merge_classes
 from sk_evalkit._validation.multilabel import as_targets
 from sk_evalkit.report.plan import Plan
+from sk_evalkit.scoring.adapter import count_rows, take_rows
 from sk_evalkit.scoring.fold import known_labels
+from sk_evalkit.selection.split import Split
 
 
 def read_known(
@@ -130,7 +132,14 @@ def read_columns(
         "y_score": "scores",
         "y_proba": "probabilities",
     }
-    outputs = {names[argument]: column for argument, column in columns.items()}
+    outputs: dict[str, Any] = {names[argument]: column for argument, column in columns.items()}
+    if labels is None and isinstance(known.truth, Labels):
+        by_name = {str(label): label for label in known.classes}
+        for output in outputs.keys() & BY_CLASS:
+            named = [str(name) for name in getattr(outputs[output], "columns", ())]
+            if sorted(named) == sorted(by_name):
+                order = [named.index(name) for name in by_name]
+                outputs[output] = as_array(outputs[output], output)[:, order]
     rows = Predictions.read(
         known.truth,
         **outputs,
@@ -164,6 +173,16 @@ def with_likeliest(rows: Predictions) -> Predictions:
         return rows.selecting(values >= 0.5 if is_first else values > 0.5)
     labels = as_labels(np.array(rows.classes).take(values.argmax(axis=1)), "y_pred")
     return replace(rows, outputs={**rows.outputs, "labels": labels})
+
+
+def as_tested(column: Any, splits: list[Split] | None, n_rows: int) -> Any:
+    """Fill the rows that no fold tests from one that is: last month's value has none at first."""
+    if splits is None or count_rows(column) != n_rows:
+        return column
+    tested = np.concatenate([test for _, test in splits])
+    source = np.full(n_rows, tested[0])
+    source[tested] = tested
+    return take_rows(column, source)
 
 
 def read_baseline(plan: Plan, column: Any, positive_scores: Any = "high") -> Predictions:

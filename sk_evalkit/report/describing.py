@@ -9,7 +9,7 @@ import numpy as np
 
 from sk_evalkit._predictions import BY_CLASS, Predictions
 from sk_evalkit._validation.options import is_number
-from sk_evalkit.report.numbers import counted, percent, written
+from sk_evalkit.report.numbers import counted, percent
 from sk_evalkit.report.plan import Plan
 
 _WORDS = {"probabilities": "probability", "scores": "score"}
@@ -36,11 +36,17 @@ def positives(plan: Plan, rows: Predictions) -> str:
     return f"{counted(np.count_nonzero(is_positive), 'row')} ({share})"
 
 
-def cut(plan: Plan, pooled: Mapping[str, Predictions]) -> str | None:
-    """State the rule by which rows got their labels."""
+def cut(
+    plan: Plan, pooled: Mapping[str, Predictions], own: Mapping[str, float | None]
+) -> str | None:
+    """State the rule by which rows got their labels. `own` has the cuts that models declare."""
     if plan.task != "binary" and plan.threshold is None:
         return None
-    rules = {name: _rule(plan, rows) for name, rows in pooled.items() if "labels" in rows.outputs}
+    rules = {
+        name: _rule(plan, rows, own[name])
+        for name, rows in pooled.items()
+        if "labels" in rows.outputs
+    }
     if len(set(rules.values())) == 1 and len(rules) == len(pooled):
         return next(iter(rules.values()))
     if not rules:
@@ -48,43 +54,37 @@ def cut(plan: Plan, pooled: Mapping[str, Predictions]) -> str | None:
     return "; ".join(f"{rule} for {name}" for name, rule in rules.items())
 
 
-def _rule(plan: Plan, rows: Predictions) -> str:
+def _rule(plan: Plan, rows: Predictions, declared: float | None) -> str:
     output = rows.first_of(BY_CLASS)
     if output is None:
         return "the model's own labels"
-    is_low = output == "scores" and rows.positive_scores == "low"
-    word, at_least = _WORDS[output], "<=" if is_low else ">="
+    scale = rows.scale if output == "scores" else None
+    word, at_least = _WORDS[output], "<=" if scale and scale.positive_scores == "low" else ">="
     if plan.positive is None and plan.task == "binary":
         word += f" of {rows.positive.label!r}"
-    if plan.threshold is not None:
-        return f"{word} {at_least} {_shown(plan.threshold)}"
+    if plan.is_cut(output):
+        return f"{word} {at_least} {_shown(plan.threshold, 15)}"
     scores, selected = rows.column(output), rows.outputs["labels"].mask(rows.positive.label)
-    lowest, highest = (
-        scores.min(where=selected, initial=np.inf),
-        scores.max(where=~selected, initial=-np.inf),
-    )
-    usual = 0.5 if output == "probabilities" else 0.0
-    if highest < lowest and highest <= usual <= lowest and not is_low:
-        return f"{word} {'>' if highest == usual else '>='} {usual:g}, the model's own"
-    if highest < lowest < np.inf:
-        own = (
-            lowest
-            if output == "probabilities" or not rows.scale
-            else rows.scale.in_user_units(lowest).item()
-        )
-        return f"{word} {at_least} {_between(own, lowest - highest)}, the model's own"
-    return f"the model's own labels, which follow no single {word}"
+    lowest = scores.min(where=selected, initial=np.inf)
+    highest = scores.max(where=~selected, initial=-np.inf)
+    if highest >= lowest:
+        return f"the model's own labels, which follow no single {word}"
+    # A declared cut may be on the other class's probability.
+    known = [] if declared is None else [declared, 1 - declared, -declared]
+    if not scale:
+        known.append(0.5 if output == "probabilities" else 0.0)
+    for one in known:
+        if highest <= one <= lowest:
+            return f"{word} {'>' if highest == one else '>='} {one:zg}, the model's own"
+    if not selected.any() or selected.all():
+        return "the model's own labels, which are the same for every row"
+    ends = np.array([highest, lowest])
+    first, second = (_shown(one, 6) for one in (scale.in_user_units(ends) if scale else ends))
+    return f"the model's own, between {word} {first} and {second}"
 
 
-def _shown(threshold: Any) -> str:
-    return f"{threshold:.15g}" if is_number(threshold) else repr(threshold)
-
-
-def _between(value: Any, room: float) -> str:
-    """Write the first selected score with the digits that part it from the next one."""
-    if not is_number(value):
-        return repr(value)
-    return written(value, 0 if value % 1 == 0 else max(3, int(np.ceil(-np.log10(min(room, 1))))))
+def _shown(threshold: Any, digits: int) -> str:
+    return f"{threshold:.{digits}g}" if is_number(threshold) else repr(threshold)
 
 
 def legend(plan: Plan, n_folds: int, confidence: float, has_own_baseline: bool) -> str:

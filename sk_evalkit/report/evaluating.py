@@ -9,6 +9,7 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from sk_evalkit._predictions import BY_CLASS
 from sk_evalkit._typing import Estimator, Label, PositiveScores
 from sk_evalkit._validation.keys import as_segments
 from sk_evalkit._validation.options import POSITIVE_SCORES, choice
@@ -128,6 +129,13 @@ def evaluate(
         loss=losses.pop() if len(losses) == 1 else None,
         in_folds=cv is not None,
     )
+    plan = plan.cutting(
+        {
+            name: next(filter(Fold(one, X).offers, BY_CLASS), None)
+            for name, one in models.items()
+            if threshold is not None
+        }
+    )
     notes = []
     try:
         kind = settle_weight_kind(known.weights, weight_kind)
@@ -150,7 +158,7 @@ def evaluate(
     for name in plan.metrics if splits and task != "clustering" else ():
         reference.value(name, 0)
     if rival is None and baseline is not None:
-        rows = columns.read_baseline(plan, baseline)
+        rows = columns.read_baseline(plan, columns.as_tested(baseline, splits, n_rows))
         parts = [rows.take(test) for _, test in splits] if splits else [rows]
         reference.given = [Trial.of(plan, part, is_baseline=True) for part in parts]
     if splits is None:
@@ -238,7 +246,8 @@ def evaluate_predictions(
         Label the rows by ``probability >= threshold`` or, without `y_proba`, by the score. By
         default the labels are `y_pred`, or else the most probable class.
     labels : array-like, default=None
-        The class of each column. By default, the sorted classes of `y_true`.
+        The class of each column. By default, a frame's column names if they are the classes, and
+        otherwise the sorted classes of `y_true`.
     positive_scores : {"high", "low"}, default="high"
         "low" if the positive class gets the low `y_score`, as with a scorecard's points. The
         threshold then reads ``score <= threshold``.
@@ -281,6 +290,7 @@ def evaluate_predictions(
     if task not in (None, kind, known.task):
         raise ValueError(f"task={task!r}, but these columns are of a {known.task} task.")
     plan = Plan.of(known.task, known, n_rows, metrics, options, threshold=threshold)
+    plan = plan.cutting({name: rows.first_of(BY_CLASS) for name, rows in read.items()})
     plan = replace(plan, weight_kind=settle_weight_kind(known.weights, weight_kind))
     resampling = Resampling(
         confidence, n_resamples, random_state, n_jobs, progress, plan.weight_kind
@@ -288,9 +298,8 @@ def evaluate_predictions(
     trials = {}
     for name, rows in read.items():
         rows = replace(rows, pos_label=plan.known.pos_label)
-        trials[name] = [
-            Trial.of(plan, rows if threshold is not None else columns.with_likeliest(rows))
-        ]
+        is_cut = plan.is_cut(rows.first_of(BY_CLASS))
+        trials[name] = [Trial.of(plan, rows if is_cut else columns.with_likeliest(rows))]
     given = None
     if baseline is not None:
         given = [

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from sk_evalkit._metric import Metric
+from sk_evalkit._metric import DECLARED, Metric
 from sk_evalkit._predictions import BY_CLASS, Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.sorting import SortedScores, group_bounds
@@ -76,14 +76,18 @@ class Evidence:
         else:
             a, b = Predictions.pool(first), Predictions.pool(second)
             values = value_of(metric, a), value_of(metric, b)
-        (found,) = comparisons([metric], a, b, self.resampling)
-        if not isinstance(found, Comparison):
-            raise found
-        if np.isnan([*values, found.pvalue]).any():
+        if np.isnan(values).any():
             raise TooLittleData(f"{metric.label} is undefined on these rows.")
-        lead = metric.as_score(values[0]) - metric.as_score(values[1])
-        pvalue = found.pvalue if np.sign(found.difference) == np.sign(values[0] - values[1]) else 1
-        return Outcome(values, lead, self._widened(pvalue), len(first) > 1 and not by_fold)
+        lead, pvalue = metric.as_score(values[0]) - metric.as_score(values[1]), 1.0
+        for form in _forms(metric, a):
+            (found,) = comparisons([form], a, b, self.resampling)
+            if not isinstance(found, Comparison):
+                raise found
+            if metric.sign * form.sign * found.difference * (values[0] - values[1]) > 0:
+                pvalue = min(pvalue, self._widened(found.pvalue))
+            if pvalue < self.level:
+                break
+        return Outcome(values, lead, pvalue, len(first) > 1 and not by_fold)
 
     def _widened(self, pvalue: float) -> float:
         # Where each of two rows helps to predict the other, their chance agreement counts twice,
@@ -135,6 +139,23 @@ class Evidence:
         return outcome.pvalue < level and abs(outcome.values[0]) > abs(
             value_of(bias, Predictions.pool(baseline))
         )
+
+
+def _forms(metric: Metric, rows: Predictions) -> list[Metric]:
+    """List a metric's loss and the share of it that is explained, or else just the metric.
+
+    Between equally good models the two tests are one. Between unequal ones, the loss is noisy
+    where y is spread unevenly, and the share where a few errors are large.
+    """
+    if metric.is_foreign or metric.best == "zero" or not (rows.classes or rows.truth.ndim == 1):
+        return [metric]
+    loss = lookup(metric.scales) if metric.scales else metric
+    for share in DECLARED.values():
+        is_twin = share.scales and lookup(share.scales).function is loss.function
+        if is_twin and share.needs == "variety" and rows.truth_varies():
+            options = {key: one for key, one in metric.options.items() if key != "multioutput"}
+            return [form.as_judge().given(**options) for form in (loss, share)]
+    return [metric]
 
 
 def _ranks_within_folds(metric: Metric, parts: Parts) -> bool:

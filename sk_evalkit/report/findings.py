@@ -52,23 +52,19 @@ def against_constants(plan: Plan, assessment: Assessment) -> Iterator[str]:
             )
 
 
-def poor_recall(rows: Predictions) -> Iterator[str]:
+def poor_recall(plan: Plan, rows: Predictions) -> Iterator[str]:
     """Name the classes of which most rows are missed."""
     if "labels" not in rows.outputs or rows.task == "multilabel":
         return
-    rates = class_rates(rows)
-    sizes = dict(zip(rows.truth.classes, np.bincount(rows.truth.codes), strict=True))
-    poor = sorted(
-        (recall, place)
-        for place, recall in enumerate(rates["recall"])
-        if recall < 0.5 and sizes.get(rates["class"][place], 0) >= _ROWS_FOR_RECALL
-    )
-    shown = [
-        f"{percent(recall)} of the {sizes[label]:,} rows of class {label!r}"
-        for recall, label in ((recall, rates["class"][place]) for recall, place in poor)
-    ]
-    if rows.weights is not None:
-        shown = [f"{percent(recall)} of class {rates['class'][place]!r}" for recall, place in poor]
+    rates, are_counts = class_rates(rows), plan.weight_kind == "counts"
+    cases = np.bincount(rows.truth.codes, rows.weights if are_counts else None)
+    sizes = dict(zip(rows.truth.classes, cases, strict=True))
+    shown = []
+    for place in np.argsort(rates["recall"], kind="stable"):
+        label, recall = rates["class"][place], rates["recall"][place]
+        if recall < 0.5 and sizes.get(label, 0) >= _ROWS_FOR_RECALL:
+            size = f"the {sizes[label]:,.0f} rows of " if rows.weights is None else ""
+            shown.append(f"{percent(recall)} of {size}class {label!r}")
     if len(shown) > 3:
         yield (
             f"Recall is below half for {len(shown):,} classes. The model finds {listed(shown[:3])}."

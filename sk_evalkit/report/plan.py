@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sk_evalkit._metric import Metric
-from sk_evalkit._predictions import BY_CLASS, Predictions
+from sk_evalkit._predictions import BY_CLASS, Output, Predictions
 from sk_evalkit._typing import Floats, Ints, Label
 from sk_evalkit.inference.design import WeightKind
 from sk_evalkit.scoring.names import SETS
@@ -36,6 +36,8 @@ class Plan:
     is_listed: bool
     """Whether the user listed the metrics. A default that a model cannot serve is left out."""
     threshold: Any = None
+    cuts: Output | None = None
+    """The output whose scale the threshold is on."""
     weight_kind: WeightKind = None
 
     @classmethod
@@ -67,9 +69,10 @@ class Plan:
             name: getattr(one, "options", {}).get("space", space)
             for name, one in zip(named, given, strict=True)
         }
-        known = replace(known, pos_label=_one_pos_label(known.pos_label, named.values()))
+        known = replace(known, pos_label=_one_pos_label(known, list(named.values())))
         if task == "binary":
-            _ = known.positive
+            if not known.positive.assumed:
+                known = replace(known, pos_label=known.positive.label)
         elif known.pos_label is not None:
             raise ValueError(f"pos_label needs two classes, but this task is {task}.")
         if threshold is not None and task not in ("binary", "multilabel"):
@@ -107,6 +110,24 @@ class Plan:
         first = next(iter(self.metrics.values()))
         return not first.is_foreign and "alpha" in first.defaults
 
+    def cutting(self, outputs: Mapping[str, Output | None]) -> Plan:
+        """Settle the scale of the threshold, given what ranks the rows for each model."""
+        if self.threshold is None:
+            return self
+        scales = {output: model for model, output in outputs.items() if output}
+        if not scales:
+            raise ValueError("threshold needs probabilities or scores to cut, but there are none.")
+        if len(scales) > 1:
+            raise ValueError(
+                f"One threshold cannot cut both the probabilities of {scales['probabilities']} and "
+                f"the scores of {scales['scores']}. Give each model's own labels instead."
+            )
+        return replace(self, cuts=next(iter(scales)))
+
+    def is_cut(self, output: Output | None) -> bool:
+        """Tell whether the threshold is on an output's scale. Other models keep their labels."""
+        return output is not None and output == self.cuts
+
     def weights_of(self, rows: Ints) -> Floats | None:
         """Return the weights of some rows."""
         return None if self.known.weights is None else self.known.weights[rows]
@@ -118,12 +139,20 @@ def _ranks(metric: Metric) -> bool:
 
 def _defaults(task: str, known: Predictions, loss: Loss | None, has_size: bool) -> Any:
     """List a task's metrics. A model that was fitted to another loss is judged by that."""
-    if task == "regression" and loss:
+    if task == "regression" and loss and _has_loss(known.truth, *loss):
         return {**_metrics_of_loss(*loss), "rmse": "rmse", "mae": "mae"}
     names = [name for name in SETS[task] if has_size or "n_samples" not in as_metric(name).defaults]
     if task == "clustering" and known.truth is not None and known.weights is None:
         names += _AGREEMENT
     return names
+
+
+def _has_loss(truth: Floats, kind: str, parameter: float) -> bool:
+    """Tell whether a loss is defined: a deviance takes one output, within its own domain."""
+    if kind == "quantile":
+        return True
+    lowest = truth.min()
+    return truth.ndim == 1 and bool(parameter < 1 or lowest > 0 or (lowest == 0 and parameter < 2))
 
 
 def _metrics_of_loss(kind: str, parameter: float) -> dict[str, Metric]:
@@ -136,9 +165,15 @@ def _metrics_of_loss(kind: str, parameter: float) -> dict[str, Metric]:
     return {name: as_metric(name).given(**options) for name in names}
 
 
-def _one_pos_label(pos_label: Label | None, metrics: Iterable[Metric]) -> Label | None:
-    ours = (metric.options.get("pos_label") for metric in metrics if not metric.is_foreign)
-    named = {pos_label, *ours} - {None}
+def _one_pos_label(known: Predictions, metrics: list[Metric]) -> Label | None:
+    """Find the positive class that the call or its metrics name.
+
+    A foreign scorer may look at the other class, and has a say only if nothing else settles it.
+    """
+    named = {known.pos_label, *(m.options.get("pos_label") for m in metrics if not m.is_foreign)}
+    if named == {None} and known.task == "binary" and known.positive.assumed:
+        named = {metric.options.get("pos_label") for metric in metrics}
+    named.discard(None)
     if len(named) > 1:
         raise ValueError(f"A report has one positive class, but pos_label is each of {named}.")
     return next(iter(named), None)

@@ -24,7 +24,7 @@ from sk_evalkit.scoring.adapter import split_rows
 from sk_evalkit.scoring.estimators import final_estimator
 from sk_evalkit.scoring.fitting import fit_clone
 from sk_evalkit.scoring.fold import Fold
-from sk_evalkit.scoring.training import grid_edges
+from sk_evalkit.scoring.training import grid_edges, own_cut
 from sk_evalkit.selection.split import Split, as_rows
 
 
@@ -38,13 +38,14 @@ class Trial:
     error: Exception | None = None
     fit_time: float = 0
     grid_edges: list[tuple[str, Any, str]] = field(default_factory=list)
+    own_cut: float | None = None
     shuffled: dict[str, float] = field(default_factory=dict)
     """For a clustering, the metrics of clusters of the same sizes that are drawn at random."""
 
     @classmethod
     def of(cls, plan: Plan, predictions: Predictions, *, is_baseline: bool = False) -> Trial:
         """Measure supervised predictions, labelled at the plan's threshold if it has one."""
-        if plan.threshold is not None and (predictions.first_of(BY_CLASS) or not is_baseline):
+        if plan.is_cut(predictions.first_of(BY_CLASS)):
             predictions = predictions.cut(plan.threshold)
         return cls(predictions, measure(plan, predictions, is_baseline=is_baseline))
 
@@ -68,8 +69,9 @@ def _ask(plan: Plan, fold: Fold, rows: Ints | None) -> Predictions:
         return fold.predictions("clusters", sample_weight=weights, space=space)
     if plan.task == "regression":
         return fold.predictions("values")
-    wanted: list[Any] = [BY_CLASS] if any(map(fold.offers, BY_CLASS)) else []
-    if plan.threshold is None or not wanted:
+    ranks = next(filter(fold.offers, BY_CLASS), None)
+    wanted: list[Any] = [ranks] if ranks else []
+    if not plan.is_cut(ranks):
         wanted.append("labels")
     for metric in plan.metrics.values():
         if metric.outputs[0] in BY_CLASS and any(map(fold.offers, metric.outputs)):
@@ -94,7 +96,7 @@ def _try(plan: Plan, fold: Fold, rows: Ints | None, is_baseline: bool, shuffle: 
             origin=None if rows is None else (rows, plan.n_rows),
         )
         trial = Trial.of(plan, predictions, is_baseline=is_baseline)
-    trial.grid_edges = grid_edges(fold.estimator)
+    trial.grid_edges, trial.own_cut = grid_edges(fold.estimator), own_cut(fold.estimator)
     return trial
 
 

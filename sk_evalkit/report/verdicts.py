@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import joblib
@@ -38,6 +39,7 @@ def skill(
             if trial.predictions and (reference := baseline.predictions(name, fold))
         ]
         if not pairs:
+            passed_over.append(f"No verdict on {metric.label}, which the baseline cannot serve.")
             continue
         model, chance = ([pair[side] for pair in pairs] for side in (0, 1))
         if baseline.given is None:
@@ -168,37 +170,30 @@ def lead(
 ) -> list[str]:
     """Say whether the best of several models really beats the next, in the first shared metric."""
     for name in plan.deciding:
-        models = [model for model, one in assessments.items() if one.has(name)]
+        metric = plan.metrics[name]
+        values = {m: one.columns["value"][name] for m, one in assessments.items() if one.has(name)}
+        parts = (
+            {} if plan.task == "clustering" else _in_shared_folds({m: trials[m] for m in values})
+        )
+        if len(values) > 1 and all(parts.values()):
+            values |= {model: evidence.value(metric, own) for model, own in parts.items()}
+        models = [model for model in values if np.isfinite(values[model])]
         if len(models) > 1:
             break
     else:
         return []
-    metric = plan.metrics[name]
-    values = {model: assessments[model].columns["value"][name] for model in models}
-    outcome = None
-    if plan.task == "clustering":
+    if plan.task == "clustering" and not plan.spaces[name] and not metric.is_foreign:
         spaces = {joblib.hash(one.pooled.points) for one in assessments.values() if one.pooled}
-        if len(spaces) > 1 and not plan.spaces[name] and not metric.is_foreign:
+        if len(spaces) > 1:
             return [
                 "The models cluster in different spaces, so their scores do not compare: "
                 "pass space."
             ]
-    else:
-        folds = [
-            fold
-            for fold in range(len(trials[models[0]]))
-            if all(trials[m][fold].predictions for m in models)
-        ]
-        parts = {m: [p for fold in folds if (p := trials[m][fold].predictions)] for m in models}
-        if folds:
-            values = {model: evidence.value(metric, parts[model]) for model in models}
-    models.sort(key=lambda model: np.nan_to_num(-metric.as_score(values[model]), nan=np.inf))
-    first, second = models[:2]
-    if plan.task != "clustering" and folds:
-        try:
+    first, second, *_ = sorted(models, key=lambda model: -metric.as_score(values[model]))
+    outcome = None
+    if parts.get(first):
+        with suppress(TooLittleData):
             outcome = evidence.test(metric, parts[first], parts[second])
-        except TooLittleData:
-            outcome = None
     stated = outcome or Outcome((values[first], values[second]), 0, np.nan, False)
     subject, (best, next_best) = _subject(metric, stated), apart(*stated.values)
     if np.isclose(*stated.values, rtol=1e-9, atol=1e-13):
@@ -208,3 +203,10 @@ def lead(
         return [facts]
     verdict = "The lead is real" if outcome.pvalue < evidence.level else "The lead may be luck"
     return [f"{facts} {verdict}: the paired test gives {p_value(outcome.pvalue)}."]
+
+
+def _in_shared_folds(trials: Mapping[str, list[Trial]]) -> dict[str, list[Predictions]]:
+    """Return each model's predictions in the folds in which none failed."""
+    folds = zip(*([trial.predictions for trial in own] for own in trials.values()), strict=True)
+    shared = [fold for fold in folds if all(fold)]
+    return {model: [fold[place] for fold in shared] for place, model in enumerate(trials)}

@@ -48,7 +48,6 @@ def foreign(
     return Metric(
         name=name,
         title=name,
-        family="foreign",
         statistic=Foreign,
         parameters={},
         is_foreign=True,
@@ -129,14 +128,15 @@ def named_metrics(
         metrics = [metrics]
     is_named = isinstance(metrics, Mapping)
     given = list(metrics.values() if is_named else metrics)
+    found = as_metrics(given, options, judging=judging)
     names = [
-        str(name).removeprefix("neg_") for name in (metrics if is_named else map(_name, given))
+        str(name) if metric.best == "high" else str(name).removeprefix("neg_")
+        for name, metric in zip(metrics if is_named else map(_name, given), found, strict=True)
     ]
     if not names or len(set(names)) < len(names):
         raise ValueError(
             f"metrics needs one or more distinct names, as a dict can give, got {names}."
         )
-    found = as_metrics(given, options, judging=judging)
     return {
         name: metric.but(title=name) if metric.is_foreign and is_named else metric
         for name, metric in zip(names, found, strict=True)

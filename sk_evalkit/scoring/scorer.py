@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -204,7 +205,7 @@ def _check_options(metric: Metric, options: dict[str, Any]) -> None:
         raise ValueError(f"undefined must be a number or np.nan, got {options['undefined']!r}.")
     if not isinstance(options.get("space"), str | None):
         raise ValueError(f"space must be 'input' or a step's name, got {options['space']!r}.")
-    if not isinstance(options.get("by"), str | int | None):
+    if not isinstance(options.get("by"), str | Integral | None):
         raise ValueError(
             "by must be the name or position of a column of X, or the name of routed metadata: "
             "a whole column would not match the rows of a fold."

@@ -28,7 +28,7 @@ def column_of(X: Any, by: str | int | None) -> Any:
                 f"scorer.{suggest(by, names)}"
             )
         return X[by]
-    column = take_rows(X if hasattr(X, "shape") else np.asarray(X, dtype=object), by, axis=1)
+    column = take_rows(X if hasattr(X, "shape") else np.asarray(X, dtype=object), int(by), axis=1)
     return column.toarray().ravel() if issparse(column) else column
 
 

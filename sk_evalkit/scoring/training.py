@@ -77,6 +77,13 @@ def is_tuned_afresh(estimator: Estimator) -> bool:
     return any(map(is_search, _layers(estimator))) and not isinstance(estimator, FrozenEstimator)
 
 
+def own_cut(estimator: Estimator) -> float | None:
+    """Return the threshold that a classifier was given or has tuned, if any."""
+    settings = vars(_layers(estimator)[-1])
+    cut = settings.get("best_threshold_", settings.get("threshold"))
+    return float(cut) if cut is not None and is_number(cut) else None
+
+
 def grid_edges(estimator: Estimator) -> list[tuple[str, Any, str]]:
     """List the parameters whose best value is the "smallest" or "largest" that a search tried."""
     edges = []

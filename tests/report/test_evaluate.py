@@ -44,6 +44,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import sk_evalkit as ek
+from sk_evalkit.scoring.fitting import fit_clone
 
 X, CODES = make_classification(200, 5, weights=[0.7], flip_y=0.1, random_state=0)
 Y = np.array(["good", "bad"])[CODES]
@@ -519,3 +520,10 @@ def test_segments_by_name():
     frame = pd.DataFrame({"x": X[:, 0], "shop": np.arange(200) % 2})
     report = ek.evaluate(GaussianNB(), frame, CODES, cv=2, by="shop", metrics=["accuracy"])
     assert report.segments["n_rows"].to_dict() == {0: 100, 1: 100}
+
+
+def test_groups_do_not_leak_inside_a_search():
+    rows, y = np.arange(100).repeat(4), np.random.default_rng(0).integers(2, size=100).repeat(4)
+    grid = {"n_neighbors": [1, 2, 3, 60]}
+    search = GridSearchCV(KNeighborsClassifier(), grid, cv=GroupKFold(4))
+    assert fit_clone(search, X[rows], y, None, rows).best_score_ < 0.7

@@ -92,7 +92,9 @@ def test_a_models_own_cut_is_stated():
         return float(re.search(r"Cut: probability >=? ([\d.]+), the model's own", repr(report))[1])
 
     assert cut(GaussianNB()) == 0.5
-    assert cut(FixedThresholdClassifier(GaussianNB(), threshold=0.2)) == approx(0.2, abs=0.02)
+    assert cut(FixedThresholdClassifier(GaussianNB(), threshold=0.2)) == 0.2
+    report = ek.evaluate_predictions([0, 1, 1], y_score=[3, 5, 9], y_pred=[0, 0, 1])
+    assert "Cut: the model's own, between score 5 and 9" in repr(report)
 
 
 def test_points_and_grades():
@@ -203,6 +205,7 @@ def test_per_class():
         (CODES, {"y_proba": RISK, "sample_weight": 1 + CODES}, "weight_kind"),
         (CODES, {"y_proba": RISK, "task": "multiclass"}, "binary task"),
         (Y, {"y_proba": RISK}, "pos_label"),
+        (CODES, {"y_proba": {"a": RISK}, "y_score": {"b": RISK}, "threshold": 0.2}, "cut both"),
         (AMOUNTS, {"y_pred": AMOUNTS, "threshold": 1}, "two classes"),
     ],
 )
@@ -215,3 +218,46 @@ def test_errors(y, options, message):
 def test_scores_given_to_evaluate(first):
     with pytest.raises(ValueError, match="evaluate_predictions"):
         ek.evaluate(first, RISK)
+
+
+def test_a_scorer_of_the_other_class():
+    def scorer(label):
+        return sk.make_scorer(
+            sk.average_precision_score, response_method="predict_proba", pos_label=label
+        )
+
+    report = ek.evaluate_predictions(CODES, y_proba=RISK, metrics=[scorer(0)], n_resamples=40)
+    assert report.table["value"].item() == approx(sk.average_precision_score(1 - CODES, 1 - RISK))
+    report = ek.evaluate_predictions(Y, y_proba=RISK, metrics=[scorer("bad")], n_resamples=40)
+    assert "The positive class is 'bad'" in repr(report)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_columns_named_as_the_classes(frame):
+    proba = frame({"good": 1 - RISK, "bad": RISK})
+    table = ek.evaluate_predictions(
+        Y, y_proba=proba, pos_label="bad", metrics={"neg_x": "gini"}
+    ).table
+    assert table.loc["neg_x", "value"] == approx(ek.gini_score(CODES, RISK))
+
+
+def test_a_baseline_on_another_scale_is_not_cut():
+    report = ek.evaluate_predictions(
+        CODES, y_proba=RISK, threshold=0.2, baseline=300 + 400 * RISK, metrics=["f1"]
+    )
+    assert np.isnan(report.table["baseline"].item())
+    assert "No verdict on F1, which the baseline cannot serve." in report.notes
+
+
+def test_counts_give_the_findings_of_their_rows():
+    y, called, counts = [1, 1, 0, 0], [1, 0, 1, 0], [100, 900, 100, 9000]
+    report = ek.evaluate_predictions(y, y_pred=called, sample_weight=counts, weight_kind="counts")
+    assert any("finds 10% of class 1" in finding for finding in report.findings)
+
+
+def test_a_report_keeps_its_own_rows():
+    y, predicted = AMOUNTS.copy(), AMOUNTS + RISK
+    report = ek.evaluate_predictions(y, y_pred=predicted, metrics=["rmse"])
+    y[:], predicted[:] = 0, 0
+    points = report.plot().axes[0].collections[0].get_offsets()
+    np.testing.assert_allclose(points, np.column_stack([AMOUNTS + RISK, AMOUNTS]))

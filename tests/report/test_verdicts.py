@@ -12,7 +12,13 @@ from sklearn.cluster import DBSCAN, KMeans
 from sklearn.datasets import load_diabetes, load_digits, load_iris, make_classification, make_moons
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
+from sklearn.linear_model import (
+    LinearRegression,
+    LogisticRegression,
+    PoissonRegressor,
+    Ridge,
+    TweedieRegressor,
+)
 from sklearn.model_selection import (
     GridSearchCV,
     KFold,
@@ -23,6 +29,7 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -89,6 +96,15 @@ def test_groups_that_differ_in_y():
     assert report.table.loc["r2", "value"] < 0
     assert verdict(report) == BEATS
     assert "pooled R² is 0.98" in report.findings[0]
+    by_loss = ek.evaluate(
+        LinearRegression(),
+        feature[:, None],
+        y,
+        cv=LeaveOneGroupOut(),
+        groups=groups,
+        metrics="rmse",
+    )
+    assert verdict(by_loss) == BEATS
 
 
 def test_sorted_rows():
@@ -321,3 +337,48 @@ def test_no_verdict_where_y_does_not_vary():
     report = ek.evaluate_predictions(np.zeros(300, int), y_proba=RISK)
     assert not any("chance" in one or "majority" in one for one in report.findings)
     assert any("y does not vary" in note for note in report.notes)
+
+
+def test_r2_is_judged_as_its_loss_is():
+    y = np.exp(noise(0, 90))
+    models = {"good": y + noise(1, 90), "triple": 3 * y + noise(1, 90)}
+    by_r2, by_mse = (
+        re.findall(
+            r"p [<=] [\d.]+\d",
+            " ".join(ek.evaluate_predictions(y, y_pred=models, metrics=[name]).findings),
+        )
+        for name in ("r2", "mse")
+    )
+    assert by_r2 == by_mse
+    assert max(float(stated.split()[-1]) for stated in by_r2[:2]) < 0.05
+
+
+def test_a_loss_that_y_or_a_model_cannot_have():
+    features = noise(0, 400, 2)
+    y = np.random.default_rng(1).poisson(np.exp(0.6 * features[:, 0])) * 1.0
+    models = {"glm": PoissonRegressor(alpha=0), "ols": LinearRegression()}
+    assert re.match(
+        r"glm leads ols in pooled RMSE, [\d.]+ to [\d.]+\. ",
+        ek.evaluate(models, features, y, cv=5).findings[0],
+    )
+    assert ek.evaluate(models["glm"].fit(features, y), features, y - 1).table.index[0] == "r2"
+
+
+def test_the_power_of_a_tweedie_loss():
+    model = TweedieRegressor(power=1.2).fit(*DIABETES)
+    expected = sk.mean_tweedie_deviance(DIABETES[1], model.predict(DIABETES[0]), power=1.2)
+    assert ek.evaluate(model, *DIABETES).table["value"].iloc[0] == approx(expected)
+
+
+def test_last_months_value_has_none_at_first():
+    y, cv = pd.Series(noise(0, 120).cumsum()), TimeSeriesSplit(3)
+    report = ek.evaluate(Ridge(), noise(1, 120, 1), y, cv=cv, baseline=y.shift(), metrics=["mae"])
+    assert report.table["baseline"].item() == approx(y.diff()[30:].abs().mean())
+
+
+def test_a_coin_does_not_beat_a_majority_that_leaving_out_reverses():
+    coin = KNeighborsClassifier(1)
+    report = ek.evaluate(
+        coin, noise(0, 60, 3), np.arange(60) % 2, cv=LeaveOneOut(), metrics=["accuracy"]
+    )
+    assert verdict(report) == DOUBT

@@ -187,7 +187,7 @@ BLIND = make_pipeline(FunctionTransformer(lambda X: np.asarray(X)[:, :5]), Gauss
 @pytest.mark.parametrize("frame", [np.asarray, pd.DataFrame, pl.DataFrame])
 def test_segments_from_a_column(frame):
     named = {f"x{place}": column for place, column in enumerate(WIDE.T)}
-    data, by = (WIDE, -1) if frame is np.asarray else (frame(named), "x5")
+    data, by = (WIDE, np.int64(-1)) if frame is np.asarray else (frame(named), "x5")
     model, risk = BLIND.fit(data, Y), MODEL.predict_proba(X)[:, 1]
     parts = [USERS == 0, USERS == 1]
     aucs = [sk.roc_auc_score(Y[rows], risk[rows], sample_weight=WEIGHTS[rows]) for rows in parts]
