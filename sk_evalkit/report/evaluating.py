@@ -129,13 +129,8 @@ def evaluate(
         loss=losses.pop() if len(losses) == 1 else None,
         in_folds=cv is not None,
     )
-    plan = plan.cutting(
-        {
-            name: next(filter(Fold(one, X).offers, BY_CLASS), None)
-            for name, one in models.items()
-            if threshold is not None
-        }
-    )
+    if threshold is not None:
+        plan = plan.cutting({name: Fold(one, X).ranks_by() for name, one in models.items()})
     notes = []
     try:
         kind = settle_weight_kind(known.weights, weight_kind)

@@ -69,7 +69,7 @@ def _ask(plan: Plan, fold: Fold, rows: Ints | None) -> Predictions:
         return fold.predictions("clusters", sample_weight=weights, space=space)
     if plan.task == "regression":
         return fold.predictions("values")
-    ranks = next(filter(fold.offers, BY_CLASS), None)
+    ranks = fold.ranks_by()
     wanted: list[Any] = [ranks] if ranks else []
     if not plan.is_cut(ranks):
         wanted.append("labels")

@@ -63,6 +63,10 @@ class Fold:
             return False
         return hasattr(self.estimator, METHODS[output])
 
+    def ranks_by(self) -> Output | None:
+        """Name the output that ranks the rows in a report, if there is one."""
+        return next((output for output in BY_CLASS if self.offers(output)), None)
+
     def choose(self, outputs: Sequence[Output]) -> Output:
         """Pick the first of the outputs that the estimator can give."""
         if "labels" in outputs and "values" in outputs and not self.model_classes:
@@ -108,6 +112,7 @@ class Fold:
         facts: bool,
     ) -> Predictions:
         fields: dict[str, Any] = {}
+        truth: Any
         if {"clusters", "likelihoods"}.intersection(outputs):
             truth = known_labels(self.y)
             fields["points"] = self._points(space)
