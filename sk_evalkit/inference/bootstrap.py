@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._typing import Array, Floats, Ints
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit._validation.multilabel import Indicators

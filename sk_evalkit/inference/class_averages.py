@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sk_evalkit._registry import Metric
+from sk_evalkit._metric import Metric
 from sk_evalkit._statistics.ranking import ClassRankings, LabelRankings, Ranking
 from sk_evalkit._typing import Floats
 from sk_evalkit.inference.cells import cells_of

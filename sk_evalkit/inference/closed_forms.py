@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from sk_evalkit._registry import Metric
+from sk_evalkit._metric import Metric
 from sk_evalkit._statistics.base import dot
 from sk_evalkit._statistics.confusion import Confusion
 from sk_evalkit._statistics.label_sets import LabelSets

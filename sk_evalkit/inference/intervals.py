@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions, decoded
-from sk_evalkit._registry import Metric
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit._validation.multilabel import Indicators
 from sk_evalkit._validation.options import choice

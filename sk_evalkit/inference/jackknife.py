@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy import optimize
 
-from sk_evalkit._registry import Metric
+from sk_evalkit._metric import Metric
 from sk_evalkit._statistics.base import blocks
 from sk_evalkit._typing import Floats
 from sk_evalkit.inference.bootstrap import percentiles

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._registry import Metric
 from sk_evalkit._statistics.base import Additive
 from sk_evalkit._statistics.label_sets import LabelSets
 from sk_evalkit._statistics.lorenz import Lorenz
