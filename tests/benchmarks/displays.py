@@ -17,6 +17,7 @@ from tests.benchmarks.harness import Case
 
 mpl.use("Agg")
 BUDGET = 0.4
+ALL_DRAWING = 10_000  # up to this many rows, computing is no part of a chart's time
 SIZES = {"200": 200, "10,000": 10_000, "1M": 10**6}
 
 
@@ -101,6 +102,8 @@ def supervised_cases(size, n):
 
     def one(kind, *args, **options):
         draw = getattr(ek, f"{kind}Display").from_predictions
+        if n <= ALL_DRAWING:
+            options["target"] = 0
         return case(f"{kind} chart, {size} rows", draw, *args, **options)
 
     yield one("Gain", *roc, y, score, target=3 if n == 10**6 else 1)
@@ -119,7 +122,7 @@ def supervised_cases(size, n):
         search = GridSearchCV(DecisionTreeClassifier(), grid, error_score="raise")
         search.fit(score[:, None], y)
         draw = ek.ScoreDisplay.from_search
-        yield case("Score chart, 8 candidates", draw, "plain plot", plain_scores, search)
+        yield case("Score chart, 8 candidates", draw, "plain plot", plain_scores, search, target=0)
 
 
 def cases():
@@ -129,6 +132,16 @@ def cases():
     for size, n in list(SIZES.items())[:2]:
         X, labels = make_blobs(n, n_features=8, centers=5, random_state=0)
         draw, peer = ek.SilhouetteDisplay.from_predictions, "silhouette_samples, plotted"
-        yield case(f"Silhouette chart, {size} rows", draw, peer, plain_silhouettes, X, labels)
+        target = 1 if n > 1000 else 0
+        name = f"Silhouette chart, {size} rows"
+        yield case(name, draw, peer, plain_silhouettes, X, labels, target=target)
         draw, model = ek.ElbowDisplay.from_estimator, KMeans(random_state=0)
-        yield case(f"Elbow chart, {size} rows", draw, "a loop, plotted", plain_elbow, model, X)
+        yield case(
+            f"Elbow chart, {size} rows",
+            draw,
+            "a loop, plotted",
+            plain_elbow,
+            model,
+            X,
+            target=target,
+        )
