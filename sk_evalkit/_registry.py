@@ -28,13 +28,12 @@ METRICS: dict[str, Metric] = {}
 class Family:
     """Metrics that share a statistic and the meaning of their parameters."""
 
-    name: str
     statistic: type[Statistic]
     parameters: Mapping[str, Parameter]
 
     def adapted(self, statistic: type[Statistic] | None = None, **parameters: Parameter) -> Family:
         """Return the family with another statistic, or with further parameters."""
-        return Family(self.name, statistic or self.statistic, {**self.parameters, **parameters})
+        return Family(statistic or self.statistic, {**self.parameters, **parameters})
 
     def metric(
         self,

@@ -31,12 +31,6 @@ from sk_evalkit._validation.labels import Labels
 Batch = tuple[Ints, Any]
 
 
-def values_by_segment(metrics: Sequence[Metric], predictions: Predictions, codes: Ints) -> Floats:
-    """Give shape (metrics, segments), with NaN where a segment leaves a metric undefined."""
-    split = Split(predictions, codes)
-    return split.fill(split.values(metrics))
-
-
 class Split:
     """The rows that count, by segment. Segments of no weight are left out until `fill`."""
 

@@ -10,7 +10,7 @@ from sk_evalkit._statistics.partition import Partition
 from sk_evalkit._undefined import Undefined
 from sk_evalkit.metrics._cluster_parameters import PARAMETERS
 
-CLUSTERING = Family("clustering", Partition, PARAMETERS)
+CLUSTERING = Family(Partition, PARAMETERS)
 
 # One stray row is far from all others, so as a cluster of its own it would win most searches.
 JUDGING = {"min_cluster_size": "auto"}

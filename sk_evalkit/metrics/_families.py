@@ -42,7 +42,6 @@ def _is_multioutput(value: Any) -> bool:
 
 
 LABELS = Family(
-    "labels",
     Confusion,
     {
         **_CLASSIFICATION,
@@ -78,7 +77,6 @@ MULTILABEL = LABELS.adapted(
 )
 
 RANKING = Family(
-    "ranking",
     Ranking,
     {
         **_CLASSIFICATION,
@@ -112,7 +110,6 @@ RANKING = Family(
 )
 
 PROBABILITY = Family(
-    "probability",
     Probability,
     {
         **_CLASSIFICATION,
@@ -142,7 +139,6 @@ PROBABILITY = Family(
 )
 
 REGRESSION = Family(
-    "regression",
     Residuals,
     {
         "y_true": Parameter(f"{_COLUMN} or (n_samples, n_outputs)", "True values."),

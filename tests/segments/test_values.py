@@ -10,9 +10,14 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_evalkit as ek
 from sk_evalkit._predictions import Predictions
-from sk_evalkit.metrics._by_segment import values_by_segment
+from sk_evalkit.metrics._by_segment import Split
 from sk_evalkit.scoring.resolve import as_metric
 from tests.samples import SUPERVISED, needed_options, over, sample_for
+
+
+def values_by_segment(metrics, predictions, codes):
+    split = Split(predictions, codes)
+    return split.fill(split.values(metrics))
 
 
 def by_segment(metric, y_true, y_pred, codes, weights=None, **options):
