@@ -177,17 +177,24 @@ class Evaluation:
         shown = {
             "Classes": self._of_each(tables.per_class),
             "Gains table": self._of_each(partial(tables.gains, self._plan)),
-            "Segments": {name: table.iloc[:, :8] for name, table in self._segments.items()},
         }
-        document = self._document(shown)
+        document = self._document(shown, segment_columns=8)
         page = replace(document, title=str(title or self._caption), facts=facts).as_page(images)
         if path is None:
             return page
         Path(path).write_text(page, encoding="utf-8")
         return None
 
-    def _document(self, more: Mapping[str, Mapping[str, pd.DataFrame]] | None = None) -> Document:
-        shown = {"Labels by cluster": self._of_each(tables.cross_table), **(more or {})}
+    def _document(
+        self, more: Mapping[str, Mapping[str, pd.DataFrame]] | None = None, segment_columns: int = 6
+    ) -> Document:
+        shown = {
+            "Labels by cluster": self._of_each(tables.cross_table),
+            **(more or {}),
+            "Segments": {
+                name: one.iloc[:, :segment_columns] for name, one in self._segments.items()
+            },
+        }
         further = {
             f"{heading}: {model}" if self._side_by_side else heading: grids.of_frame(table)
             for heading, by_model in shown.items()

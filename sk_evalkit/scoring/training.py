@@ -93,8 +93,9 @@ def grid_edges(estimator: Estimator) -> list[tuple[str, Any, str]]:
             tried = [one[name] for one in results.get("params", ()) if name in one]
             if not all(map(is_number, tried)) or len(set(tried)) < 3:
                 continue
-            # Nothing lies below 0, nor below a count of 1, nor above a share of 1.
-            is_floor = best == 0 or (best == 1 and all(one % 1 == 0 for one in tried))
+            # Nothing lies below 0, the least count allowed, nor above a share of 1.
+            least = 2 if name.endswith(("n_clusters", "min_samples_split")) else 1
+            is_floor = best == 0 or (1 <= best <= least and all(one % 1 == 0 for one in tried))
             is_share = name.endswith(("ratio", "subsample", "fraction", "max_features", "samples"))
             if best == min(tried) and not is_floor:
                 edges.append((name, best, "smallest"))

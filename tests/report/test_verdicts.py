@@ -229,6 +229,15 @@ def test_what_limits_the_verdict():
     assert "edge" not in notes(inner.fit(*DIABETES), *DIABETES)
 
 
+@pytest.mark.parametrize(("least", "is_edge"), [(2, False), (3, True)])
+def test_two_clusters_are_not_the_edge_of_a_grid(least, is_edge):
+    X, grid = load_iris().data, {"n_clusters": range(least, 7)}
+    scorer = ek.get_scorer("silhouette")
+    search = GridSearchCV(KMeans(random_state=0), grid, scoring=scorer, cv=ek.WholeDataSplit())
+    assert search.fit(X).best_params_ == {"n_clusters": least}
+    assert ("edge" in " ".join(ek.evaluate(search, X).notes)) == is_edge
+
+
 def test_poor_recall_and_totals():
     def said(*arguments, **options):
         return " ".join(ek.evaluate_predictions(*arguments, **options).findings)
@@ -260,6 +269,8 @@ def test_a_weak_segment_is_named():
     assert "worse where region = north (1,000 rows)" in report.findings[1]
     expected = ek.metric_table(["gini"], y, score, by=by)["gini"]
     pd.testing.assert_series_equal(report.segments["gini"], expected)
+    (printed,) = (line for line in repr(report).splitlines() if line.startswith("north"))
+    assert printed.split()[-1] == f"{expected['north']:.3f}"
 
 
 @pytest.mark.parametrize(
