@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from sk_evalkit._statistics.base import dot
 from sk_evalkit._typing import Floats
 from sk_evalkit.calibrating.noise import Noise, ratio
 from sk_evalkit.calibrating.outcomes import Bins
@@ -119,17 +118,14 @@ class RateLimits(Limits):
         That is the most of what the bin's own rows of the class, that class in all bins, and the
         rows of both classes suggest.
         """
-        bins, weights = self.bins, self.bins.rows.sampling_weights
-        if weights is None:
+        bins = self.bins
+        if bins.rows.sampling_weights is None:
             return np.ones_like(totals)
         typical = bins.square_weight / bins.weight
         by_class = np.outer(ratio(variances.sum(axis=1), totals @ typical, 1), typical)
 
         # The classes may be sampled at different rates, which their usual weights show.
-        logs, is_event = np.log(weights), bins.rows.observed
-        sums, counts = dot(logs, is_event), is_event.sum()
-        sums, counts = np.array([[sums, logs.sum() - sums], [counts, len(logs) - counts]])
-        usual = np.exp(ratio(sums, counts, logs.mean()))[:, None]
+        usual = bins.rows.usual_weights[:, None]
         of_both = usual * (variances / usual**2).sum(axis=0) / (totals / usual).sum(axis=0)
         return np.asarray(np.max([ratio(variances, totals, 0), by_class, of_both], axis=0))
 
@@ -146,7 +142,7 @@ class RateLimits(Limits):
     def _share_seen(self) -> Floats:
         """The variance of the errors, as a share of that of the outcomes."""
         rate = self.bins.observed
-        return ratio(self.bins.mean(self.noise.residuals**2), rate * (1 - rate), 1)
+        return ratio(self.bins.mean(self.noise.squares), rate * (1 - rate), 1)
 
     def _weighting_effect(self, variances: Floats) -> Floats:
         """Allow for heavy rows that make the mean prediction uncertain too."""

@@ -30,13 +30,18 @@ class Noise:
 
     bins: Bins
 
-    @cached_property
     def residuals(self) -> Floats:
-        """Each row's error, before weighting."""
+        """Return each row's error, before weighting."""
         bins = self.bins
         residuals = bins.rows.observed - bins.rows.predicted
         residuals -= bins.for_rows(bins.observed - bins.expected)
         return residuals
+
+    @cached_property
+    def squares(self) -> Floats:
+        """Each row's squared error."""
+        residuals = self.residuals()
+        return np.square(residuals, out=residuals)
 
     @cached_property
     def cells(self) -> Cells:
@@ -49,7 +54,7 @@ class Noise:
         bin_of_cell, group_of_cell = np.divmod(present, n_groups)
         shares = np.bincount(cell_of_row, weights) / bins.weight[bin_of_cell]
         count = 1 / np.bincount(bin_of_cell, shares**2)
-        errors = np.bincount(cell_of_row, self.residuals * (1 if weights is None else weights))
+        errors = np.bincount(cell_of_row, self.residuals() * (1 if weights is None else weights))
         errors *= _against_the_rest(shares, (1 / count)[bin_of_cell])
         return Cells(bin_of_cell, group_of_cell, errors, count)
 
@@ -77,7 +82,7 @@ class Noise:
 
     def row_variance(self) -> Floats:
         """Return the variance of each bin's total, if its rows were independent."""
-        return self.bins.total(self.residuals**2, self.bins.rows.square_weights)
+        return self.bins.total(self.squares, self.bins.rows.square_weights)
 
     def moments(self) -> tuple[Floats, Floats, Floats]:
         """Sum the sizes, squares and cubes of the errors of each bin's rows or groups."""
@@ -87,7 +92,7 @@ class Noise:
             terms = np.abs(errors), errors**2, errors**2 * errors
             size, square, cube = (np.bincount(places, term) for term in terms)
         else:
-            errors, copies = self.residuals, rows.weights
+            errors, copies = self.residuals(), rows.weights
             if rows.sampling_weights is not None:
                 factors = _against_the_rest(self._shares, self.bins.for_rows(1 / self.row_count))
                 errors, copies = errors * rows.sampling_weights * factors, None

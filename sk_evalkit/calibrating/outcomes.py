@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from sk_evalkit._statistics.sorting import (
     running_total,
 )
 from sk_evalkit._typing import Array, Floats, Ints
+
+# Bins this large are quicker to sum one by one than through a column of products.
+_ROWS_FOR_A_CALL = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,16 @@ class Outcomes:
     def square_weights(self) -> Floats | None:
         """What each row's squared error counts for in the variance of a total."""
         return self.weights if self.sampling_weights is None else self.sampling_weights**2
+
+    @cached_property
+    def usual_weights(self) -> Floats:
+        """The geometric mean weight of events and of other rows, or of all if there are none."""
+        assert self.weights is not None
+        logs = np.log(self.weights)
+        total, own, count = logs.sum(), dot(logs, self.observed), self.observed.sum()
+        classes = (own, count), (total - own, len(logs) - count)
+        means = [part / size if size else total / len(logs) for part, size in classes]
+        return np.asarray(np.exp(means))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,8 +115,8 @@ class Bins:
 
     def total(self, values: Array, weights: Floats | None = None) -> Floats:
         """Add up a column in each bin."""
-        if weights is not None and len(self) == 1:
-            return np.array([dot(values, weights)])
+        if weights is not None and len(self) * _ROWS_FOR_A_CALL <= len(values):
+            return np.array([dot(values[a:b], weights[a:b]) for a, b in pairwise(self.bounds)])
         terms = values if weights is None else values * weights
         return np.asarray(np.add.reduceat(terms, self.bounds[:-1], dtype=np.float64))
 

@@ -18,7 +18,9 @@ _MAX_STEPS = 200
 def intercept_and_slope(ties: Bins) -> tuple[float, float]:
     """Fit a logistic or Poisson regression to groups of tied predictions, or raise `Undefined`."""
     are_events, observed = ties.rows.are_events, ties.observed
-    predicted = ties.rows.predicted.take(ties.bounds[:-1])
+    predicted = ties.rows.predicted
+    if len(ties) < len(predicted):
+        predicted = predicted.take(ties.bounds[:-1])
     require(ties.rows.observed.min() >= 0, "y_true has negative amounts", "data")
     # The other predictions have no logit or logarithm.
     usable = slice(

@@ -272,3 +272,27 @@ def test_printing():
 def test_bad_input(y, p, options, message):
     with pytest.raises(ValueError, match=message):
         ek.calibration(y, p, **options)
+
+
+def test_large_bins_hold_the_weighted_means_of_their_rows():
+    rng = np.random.default_rng(0)
+    risk, weights = rng.random((2, 30_000))
+    bad, grade = rng.random(30_000) < risk, np.digitize(risk, [0.3, 0.7])
+    table = ek.calibration(bad, risk, by=grade, sample_weight=weights).table
+    for name, column in {"observed": bad, "expected": risk}.items():
+        assert_allclose(
+            table[name], np.bincount(grade, column * weights) / np.bincount(grade, weights)
+        )
+
+
+def test_a_bin_without_events_allows_for_one_of_their_own_weight():
+    # One good row in 50 was kept, and every bad one.
+    bad, grade = np.repeat([0, 0, 1], [200, 200, 100]), np.repeat(["A", "B"], [200, 300])
+    table = ek.calibration(
+        bad,
+        np.where(grade == "A", 1e-4, 1e-2) * (1 + np.arange(500) % 2),
+        by=grade,
+        sample_weight=np.where(bad, 1, 50),
+        weight_kind="sampling",
+    ).table
+    assert table.loc["A", "high"] == pytest.approx(stats.beta.ppf(0.975, 0.5, 10_000.5), rel=0.05)
