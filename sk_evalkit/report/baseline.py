@@ -33,6 +33,8 @@ class Baseline:
     def __init__(self, plan: Plan, splits: list[Split] | None, given: list[Trial] | None) -> None:
         self.plan, self.given = plan, given
         self._splits = splits
+        self._constants: dict[tuple[str, int], Constant] = {}
+        self._values: dict[tuple[str, int], float] = {}
 
     @cached_property
     def _folds(self) -> list[tuple[Predictions, Predictions]]:
@@ -51,13 +53,18 @@ class Baseline:
         train, test = self._folds[fold]
         if any(rows.weights is not None and not rows.weights.any() for rows in (train, test)):
             return None
-        return predicting(test, best_constant(metric, train))
+        if (name, fold) not in self._constants:
+            self._constants[name, fold] = best_constant(metric, train)
+        return predicting(test, self._constants[name, fold])
 
     def value(self, name: str, fold: int) -> float:
         """Return the baseline's value of a metric in a fold."""
         if self.given is not None:
             return self.given[fold].measured.values.get(name, np.nan)
-        return value_of(self.plan.metrics[name], self.predictions(name, fold))
+        if (name, fold) not in self._values:
+            metric = self.plan.metrics[name]
+            self._values[name, fold] = value_of(metric, self.predictions(name, fold))
+        return self._values[name, fold]
 
 
 def value_of(metric: Metric, predictions: Predictions | None) -> float:
@@ -116,7 +123,7 @@ def _prior(rows: Predictions) -> Floats:
 def _best_of(metric: Metric, rows: Predictions, output: Output, candidates: list[Any]) -> Any:
     """Pick the candidate with the best score, and among equals the first."""
     values = [value_of(metric, predicting(rows, (output, one))) for one in candidates]
-    return candidates[int(np.nan_to_num(metric.as_score(np.array(values)), nan=-np.inf).argmax())]
+    return candidates[int(np.fmax(metric.as_score(np.array(values)), -np.inf).argmax())]
 
 
 def _best_label(metric: Metric, rows: Predictions) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ class Evidence:
         """The p-value below which a difference counts as real."""
         return 2 * self.resampling.tail
 
-    @property
+    @cached_property
     def _is_mutual(self) -> bool:
         """Whether folds are tested by models that were trained on each other's rows."""
         if not self.splits or len(self.splits) == 1:

@@ -12,6 +12,7 @@ from sklearn.frozen import FrozenEstimator
 
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._typing import Estimator
+from sk_evalkit._validation.keys import renumber
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit.inference.design import MIN_PER_CLASS
 from sk_evalkit.report.numbers import apart, counted, listed, percent
@@ -76,7 +77,7 @@ def of_folds(plan: Plan, splits: list[Split]) -> Iterator[str]:
             "Rows were tested repeatedly. Pooled values, tests and charts count each row once, "
             "by its first prediction."
         )
-    codes = np.unique(fold_of[rows], return_inverse=True)[1]
+    codes = renumber(fold_of[rows], len(splits))[1]
     sizes, truth = np.bincount(codes), plan.known.truth
     if len(sizes) < 2 or sizes.mean() < 2 or plan.task == "multilabel":
         return
