@@ -307,6 +307,16 @@ def test_clusters_ruled_out_by_their_moments_are_never_the_nearest(shape, metric
     assert used.called
 
 
+def test_small_clusters_that_share_a_tile_are_ruled_out_together():
+    rng = np.random.default_rng(0)
+    labels = rng.permutation(np.arange(100).repeat(13))
+    X = rng.normal(size=(1300, 2)) + rng.normal(0, 30, (100, 2))[labels]
+    pruned = patch.object(means, "_to_nearest_rival", wraps=means._to_nearest_rival)
+    with tiles_of(40), pruned as used:
+        assert_close(ek.silhouette_samples(X, labels), BruteForce(X, labels).silhouettes())
+    assert used.called
+
+
 @pytest.mark.parametrize("size", [2, 30])
 @pytest.mark.parametrize("shape", ["stretched", "lopsided"])
 def test_the_bounds_hold_every_mean_distance(shape, size):
@@ -315,7 +325,8 @@ def test_the_bounds_hold_every_mean_distance(shape, size):
     X = rng.normal(size=(len(labels), 2)) * rng.lognormal(0, 1.5, (30, 2))[labels]
     X = (X if shape == "stretched" else X * np.abs(X)) + rng.normal(size=(30, 2))[labels]
     partition = Partition.read(X, labels)
-    lower, upper = rivals.Rivals(partition.layout, partition._balls).bounds(np.arange(len(X)))
+    bounds = rivals.Rivals(partition.layout, partition._balls).bounds(np.arange(len(X)))
+    lower, upper = map(np.transpose, bounds)
     squares = cdist(X, X).reshape(len(X), 30, size).mean(axis=2) ** 2
     assert (lower <= squares * (1 + 1e-9)).all()
     assert (squares <= upper * (1 + 1e-9)).all()

@@ -51,19 +51,21 @@ class Rivals:
         return np.hstack([self._flag(rows[part]) for part in blocks(len(rows), len(self.widths))])
 
     def bounds(self, rows: Ints) -> tuple[Floats, Floats]:
-        """Return the least and the greatest squared mean distance of each row to each cluster."""
-        to_centres: Floats = cdist(self.points[rows], self.centres, "sqeuclidean")
-        upper = to_centres + self.variances
+        """Return the least and the greatest squared mean distances, of shape (clusters, rows)."""
+        to_centres: Floats = cdist(self.centres, self.points[rows], "sqeuclidean")
+        upper = to_centres + self.variances[:, None]
         # The squared distance to a row at y from the centre varies as |y|² - 2 y·offset does.
-        deviations = 2 * self.widths * np.sqrt(to_centres) + self.spreads
+        deviations = 2 * self.widths[:, None] * np.sqrt(to_centres) + self.spreads[:, None]
         return np.fmax(upper / (1 + (deviations / upper) ** 2), to_centres), upper
 
     def _flag(self, rows: Ints) -> Bools:
         lower, upper = self.bounds(rows)
-        own = np.arange(len(rows)), self.layout.codes[rows]
+        own = self.layout.codes[rows], np.arange(len(rows))
         upper[own] = lower[own] = np.inf
-        is_rival = lower <= upper.min(axis=1, keepdims=True)
-        return np.asarray(np.logical_or.reduceat(is_rival, self.firsts, axis=1).T)
+        is_rival = lower <= upper.min(axis=0)
+        if len(self.firsts) == len(is_rival):  # no clusters share a group
+            return is_rival
+        return np.asarray(np.logical_or.reduceat(is_rival, self.firsts))
 
 
 def find_rivals(layout: Layout, balls: Balls | None, *, most: float) -> Rivals | None:
