@@ -240,10 +240,10 @@ def _count_pairs(true: Labels, predicted: Labels, weights: Floats | None) -> tup
         both = np.count_nonzero(true.codes & predicted.codes)
         table = np.array([len(true) - actual - called + both, called - both, actual - both, both])
     else:
-        n_cells, table = height * width, 0
-        for rows in blocks(len(true)) if n_cells < 1000 else [slice(None)]:
+        table = np.zeros(height * width)
+        for rows in blocks(len(true)):
             pairs = np.multiply(true.codes[rows], width, dtype=np.intp)
             pairs += predicted.codes[rows]
-            table = table + np.bincount(pairs, None if weights is None else weights[rows], n_cells)
+            np.add.at(table, pairs, 1.0 if weights is None else weights[rows])
     (occupied,) = table.nonzero()
     return *np.divmod(occupied, width), table[occupied]

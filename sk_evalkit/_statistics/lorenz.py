@@ -6,8 +6,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from sk_evalkit._statistics.base import RowWeighted, dot
-from sk_evalkit._statistics.sorting import SortedScores, group_bounds, running_total
+from sk_evalkit._statistics.base import RowWeighted, blocks, dot
+from sk_evalkit._statistics.sorting import SortedScores, group_bounds, running_total, sorted_copy
 from sk_evalkit._typing import Batched, Floats
 from sk_evalkit._validation.arrays import as_column, as_weights, check_lengths, keep_counted
 from sk_evalkit._validation.scales import as_scores
@@ -45,7 +45,7 @@ class Lorenz(RowWeighted):
         # Rows that tie on their own amount may come in any order, so they need no grouping.
         bounds: Any = slice(None)
         if perfect and self.weights is None:
-            amounts = np.sort(self.amounts)
+            amounts = sorted_copy(self.amounts)
         else:
             rows = self._sorted(perfect)
             amounts = self.amounts.take(rows.order)
@@ -60,18 +60,23 @@ class Lorenz(RowWeighted):
     def curve(self, *, perfect: bool = False) -> tuple[Floats, Floats]:
         """Return the running shares of weight and of amount, from (0, 0) to (1, 1)."""
         amounts, weights, weight, bounds = self._ordered(perfect)
-        amount = running_total(amounts * weights)
-        return weight[bounds] / weight[-1], amount[bounds] / amount[-1]
+        amounts *= weights
+        weight, amount = weight[bounds], running_total(amounts)[bounds]
+        weight /= weight[-1]
+        amount /= amount[-1]
+        return weight, amount
 
     def concentration(self, *, perfect: bool = False) -> Batched:
         """Return twice the covariance of the amounts with their mid-rank, scaled to [0, 1]."""
-        amounts, weights, weight, bounds = self._ordered(perfect)
+        excess, weights, weight, bounds = self._ordered(perfect)
         # Measured from one of the amounts, a constant gives exactly 0 and an offset costs nothing.
-        excess = amounts - amounts[len(amounts) // 2]
+        excess -= excess[len(excess) // 2].copy()
         if self.weights is not None:
             excess = excess * weights
         if not isinstance(bounds, slice):
             excess, weight = np.add.reduceat(excess, bounds[:-1], axis=0), weight[bounds]
-        ranks = weight[1:] + weight[:-1]
-        ranks -= weight[-1]
-        return cast(Batched, dot(excess, ranks) / weight[-1] / weight[-1])
+        total = sum(
+            dot(excess[rows], weight[1:][rows] + weight[:-1][rows] - weight[-1])
+            for rows in blocks(len(excess))
+        )
+        return cast(Batched, total / weight[-1] / weight[-1])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sk_evalkit._statistics.base import RowWeighted, dot
+from sk_evalkit._statistics.base import RowWeighted, blocks, dot
 from sk_evalkit._statistics.confusion import Confusion
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._statistics.row_sums import RowSums
@@ -31,9 +31,10 @@ def _earnings(is_positive: Bools, is_selected: Any, values: dict[str, Any]) -> F
     require_values(values)
     prices = [values.get(name, 0.0) for name in PRICES]
     outcomes = 3 - 2 * np.int8(is_selected) - is_positive
-    earned: Floats = np.array([0.0 if np.ndim(price) else float(price) for price in prices])[
-        outcomes
-    ]
+    fixed = np.array([0.0 if np.ndim(price) else float(price) for price in prices])
+    earned = np.empty(len(outcomes))
+    for rows in blocks(len(earned)):
+        fixed.take(outcomes[rows], out=earned[rows], mode="clip")
     for outcome, (name, price) in enumerate(zip(PRICES, prices, strict=True)):
         if np.ndim(price):
             amounts = as_column(price, name)

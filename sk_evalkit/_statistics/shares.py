@@ -14,6 +14,7 @@ from sk_evalkit._statistics.sorting import (
     even_cuts,
     group_bounds,
     running_total,
+    sorted_copy,
 )
 from sk_evalkit._typing import Array, Floats
 from sk_evalkit._validation.arrays import as_edges, as_weights, counted_rows
@@ -125,7 +126,7 @@ def _sort(column: Array, sample: Sample, dtype: Any) -> tuple[Array, Array, floa
         rows = np.flatnonzero(~is_missing if weights is None else ~is_missing & (weights > 0))
     scores = _rounded(column[rows], dtype)
     if weights is None or not len(scores):
-        return np.sort(scores), np.arange(len(scores) + 1.0), missing
+        return sorted_copy(scores), np.arange(len(scores) + 1.0), missing
     order = SortedScores(-column[rows].astype(np.float64, copy=False)).order
     return scores.take(order), running_total(weights[rows].take(order)), missing
 

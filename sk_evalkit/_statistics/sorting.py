@@ -12,7 +12,7 @@ import numpy as np
 
 from sk_evalkit._statistics.base import blocks
 from sk_evalkit._statistics.threads import threaded_map
-from sk_evalkit._typing import Bools, Floats, Ints
+from sk_evalkit._typing import Array, Bools, Floats, Ints
 
 _MAX_KEY = 2**63 - 1
 # Fewer keys than this are sorted without a look at their order or at the threads.
@@ -100,12 +100,22 @@ def sort_keys(keys: Ints) -> None:
     elif _is_monotone(keys[:100] >> 1) and _is_monotone(keys[:: 1 + len(keys) // 100]):
         keys.sort(kind="stable")
     else:
-        with threaded_map(8 * len(keys)) as spread:
-            parts = [keys]
-            if spread is not map:
-                keys.partition(len(keys) // 2)
-                parts = np.split(keys, [len(keys) // 2])
-            list(spread(np.ndarray.sort, parts))
+        _sort_in_halves(keys)
+
+
+def sorted_copy(values: Array) -> Array:
+    """Return numbers from low to high."""
+    return _sort_in_halves(values.copy())
+
+
+def _sort_in_halves(values: Array) -> Array:
+    with threaded_map(8 * len(values)) as spread:
+        parts = [values]
+        if spread is not map:
+            values.partition(len(values) // 2)
+            parts = np.split(values, [len(values) // 2])
+        list(spread(np.ndarray.sort, parts))
+    return values
 
 
 def _is_monotone(keys: Ints) -> bool:

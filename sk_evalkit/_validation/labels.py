@@ -117,9 +117,11 @@ def _encode_pair(array: Array) -> tuple[list[Any], Array] | None:
             pair = array[[0, row]].tolist()
             if is_first[row]:
                 return pair[:1], np.zeros(len(array), dtype=np.int8)
-            is_second = array == array[row : row + 1]
-            if np.count_nonzero(is_first) + np.count_nonzero(is_second) == len(array):
-                is_greater = is_second if pair[0] < pair[1] else is_first
+            # Text compares so slowly that it pays to set the first class aside.
+            rest = array if array.dtype.kind in "iuf" else array.compress(~is_first)
+            n_second = np.count_nonzero(rest == array[row : row + 1])
+            if np.count_nonzero(is_first) + n_second == len(array):
+                is_greater = ~is_first if pair[0] < pair[1] else is_first
                 return sorted(pair), is_greater.view(np.int8)
     return None
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sk_evalkit._statistics.quantiles import Quantiles
-from sk_evalkit._statistics.sorting import running_total
+from sk_evalkit._statistics.sorting import running_total, sorted_copy
 from sk_evalkit._typing import Array, Floats, Value
 from sk_evalkit._validation.arrays import counted_rows
 
@@ -74,7 +74,7 @@ def midrange(true: Floats, weights: Floats | None) -> Value:
 def middle_of_densest_half(true: Floats, weights: Floats | None) -> Value:
     """Minimise the median error: take the middle of the shortest range with most of the weight."""
     if weights is None:
-        values = np.sort(true)
+        values = sorted_copy(true)
         ends = values[len(values) // 2 :]
     else:
         order = true.argsort()
