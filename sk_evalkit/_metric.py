@@ -241,6 +241,14 @@ class Metric:
         key = (self.statistic, column, *chosen)
         return predictions.once(key, read)[0]
 
+    def with_unit(self, predictions: Predictions) -> Metric:
+        """Mark a user's function as a total if it doubles when the rows do."""
+        if not self.is_foreign:
+            return self
+        twice = predictions.take(np.arange(len(predictions)).repeat(2))
+        once, doubled = (self.quietly(self.statistic_of(rows)) for rows in (predictions, twice))
+        return self.but(unit="total") if once and abs(doubled / once - 2) < 0.01 else self
+
     def measure(self, predictions: Predictions) -> Value:
         """Evaluate the metric on some predictions, as its function would."""
         metric = self.complete(predictions)

@@ -29,7 +29,7 @@ from sk_evalkit._validation.labels import (
 from sk_evalkit._validation.multilabel import Indicators, as_targets
 from sk_evalkit._validation.options import is_number
 from sk_evalkit._validation.scales import Scale, Scores, as_scores
-from sk_evalkit._validation.scores import read_class_scores
+from sk_evalkit._validation.scores import by_column_names, read_class_scores
 
 Output = Literal["labels", "scores", "probabilities", "values", "clusters", "likelihoods"]
 Result = TypeVar("Result")
@@ -93,6 +93,9 @@ class Predictions:
 
         truth, scale = as_targets(y_true, "y_true"), None
         weights = as_weights(sample_weight, len(truth))
+        scores, probabilities = (
+            by_column_names(one, truth, classes) for one in (scores, probabilities)
+        )
         if scores is not None:
             rising = as_scores(scores, "y_score", positive_scores)
             outputs["scores"], scale = rising.values, rising.scale
@@ -306,6 +309,17 @@ class Predictions:
             )
         return replace(self, outputs={**self.outputs, "labels": labels})
 
+    def flawless(self, output: Output) -> Predictions:
+        """Replace the outputs by the one of a model that knows the truth."""
+        exact = self.truth
+        if output in BY_CLASS and self.task == "multilabel":
+            exact = exact.dense().astype(np.float64)
+        elif output in BY_CLASS:
+            exact = np.column_stack([*map(exact.mask, self.classes)]).astype(np.float64)
+        elif self.classes:
+            output = "labels"
+        return replace(self, outputs={output: exact}, scale=None)
+
     def against_rest(self, label: Label) -> Predictions:
         """Turn several classes into the binary problem of one of them, which becomes True."""
         if label not in self.classes:
@@ -344,6 +358,15 @@ def _check_outputs(
     found = truth.take(counted).classes
     for name, values in columns.items():
         found = read_class_scores(truth, values, weights, classes, name).classes
+    if "y_proba" in columns and columns["y_proba"].shape[1:] == (2,):
+        # Only one of the two columns is read from here on.
+        low, high = finite_range(columns["y_proba"].sum(axis=1), "y_proba")
+        if low < 0.98 or high > 1.02:
+            raise ValueError(
+                f"The two columns of probabilities sum to {low:.3g} to {high:.3g}, not to 1, so "
+                "they are not those of the two classes. If they are two models', pass each apart, "
+                "or to a report as a dict."
+            )
     if predicted is None:
         return found
     merged = merge_classes("y_true and y_pred", found, predicted.take(counted).classes)

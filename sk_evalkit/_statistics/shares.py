@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from numbers import Number
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,12 +16,14 @@ from sk_evalkit._statistics.sorting import (
     running_total,
     sorted_copy,
 )
-from sk_evalkit._typing import Array, Floats
+from sk_evalkit._typing import Array, Floats, PositiveScores
 from sk_evalkit._validation.arrays import as_edges, as_weights, counted_rows
 from sk_evalkit._validation.keys import as_keys
 from sk_evalkit._validation.labels import show_classes
-from sk_evalkit._validation.options import bin_count, share
+from sk_evalkit._validation.options import POSITIVE_SCORES, bin_count, share
 from sk_evalkit._validation.targets import declares_categories, numbers_with_gaps
+
+Side = Literal["left", "right"]
 
 _MANY_CATEGORIES = 1000
 
@@ -49,14 +51,24 @@ class Shares:
     categories: list[Any] | None
     has_missing: bool
     empty_share: float
+    closed: Side
+    """The end at which a bin holds its cut-off."""
 
     @classmethod
     def read(
-        cls, reference: Sample, current: Sample, n_bins: int, edges: Any, empty_share: float
+        cls,
+        reference: Sample,
+        current: Sample,
+        n_bins: int,
+        edges: Any,
+        empty_share: float,
+        positive_scores: PositiveScores,
     ) -> Shares:
         """Bin numbers by the reference or by `edges`, and take anything else as categories."""
         bin_count(2, "").check("n_bins", n_bins)
         share("", one=False).check("empty_share", empty_share)
+        POSITIVE_SCORES.check("positive_scores", positive_scores)
+        closed: Side = "right" if positive_scores == "low" and edges is not None else "left"
         samples = reference, current
         old, new = (
             None if declares_categories(one.values) else numbers_with_gaps(one.values, one.name)
@@ -64,7 +76,7 @@ class Shares:
         )
         cut_offs = categories = None
         if old is not None and new is not None:
-            cut_offs, weights = _weigh_numbers(samples, [old, new], n_bins, edges)
+            cut_offs, weights = _weigh_numbers(samples, [old, new], n_bins, edges, closed)
         elif edges is None:
             categories, weights = _weigh_categories(samples)
         else:
@@ -73,7 +85,7 @@ class Shares:
         has_missing = bool(weights[:, -1].any())
         shares = weights / weights.sum(axis=1, keepdims=True)
         kept = shares if has_missing else shares[:, :-1]
-        return cls(kept, cut_offs, categories, has_missing, empty_share)
+        return cls(kept, cut_offs, categories, has_missing, empty_share, closed)
 
     @property
     def is_blind(self) -> bool:
@@ -90,7 +102,7 @@ class Shares:
 
 
 def _weigh_numbers(
-    samples: tuple[Sample, Sample], columns: list[Array], n_bins: int, edges: Any
+    samples: tuple[Sample, Sample], columns: list[Array], n_bins: int, edges: Any, closed: Side
 ) -> tuple[Floats, Floats]:
     """Return the cut-offs, and each sample's weight in each bin and among the missing values."""
     # A float32 copy of a score is the same score, so all is compared in the coarser precision.
@@ -100,7 +112,7 @@ def _weigh_numbers(
     cut_offs = _cuts_between(*parts[0][:2], n_bins, coarser) if edges is None else as_edges(edges)
     rounded = _rounded(cut_offs, coarser)
     weights = [
-        [*np.diff(below[[0, *scores.searchsorted(rounded), -1]]), missing]
+        [*np.diff(below[[0, *scores.searchsorted(rounded, closed), -1]]), missing]
         for scores, below, missing in parts
     ]
     return cut_offs, np.array(weights, dtype=np.float64)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from sk_evalkit._typing import Array, Floats, Label, PositiveScores
 from sk_evalkit._validation.arrays import (
     as_weights,
@@ -59,6 +61,17 @@ class ClassScores:
         return positive, self.scores[:, self.classes.index(positive.label)]
 
 
+def by_column_names(scores: Any, truth: Labels | Indicators, labels: Any) -> Any:
+    """Sort the columns of a frame that names them by the classes, unless `labels` orders them."""
+    names = getattr(scores, "column_names", getattr(scores, "columns", ()))
+    if len(names) < 2 or labels is not None or isinstance(truth, Indicators):
+        return scores
+    names, classes = list(map(str, names)), list(map(str, complete_pair(truth.classes)))
+    if sorted(names) != sorted(classes):
+        return scores
+    return np.asarray(scores)[:, list(map(names.index, classes))] if names != classes else scores
+
+
 def read_class_scores(
     y_true: Any,
     y_score: Any,
@@ -68,7 +81,8 @@ def read_class_scores(
     positive_scores: PositiveScores = "high",
 ) -> ClassScores:
     """Validate one column of scores, or one column per class in the order of `labels`."""
-    truth, given = as_targets(y_true, "y_true"), as_scores(y_score, name, positive_scores)
+    truth = as_targets(y_true, "y_true")
+    given = as_scores(by_column_names(y_score, truth, labels), name, positive_scores)
     if isinstance(truth, Indicators):  # one-hot: its columns are the classes
         _check_shape(truth, given.values, labels, name)
         truth, labels = truth.as_labels("y_true"), truth.classes

@@ -38,6 +38,7 @@ def read_columns(
     pos_label: Label | None,
     labels: Any,
     sample_weight: Any,
+    weight_kind: WeightKind,
     groups: Any = None,
 ) -> Predictions:
     """Check probabilities or predicted amounts, telling which they are unless `task` does."""
@@ -59,9 +60,16 @@ def read_columns(
                 "y_pred holds only 0 and 1, but y_true holds amounts or probabilities: are the two "
                 "swapped? If not, pass task='regression'."
             )
-        return Predictions.read(
+        amounts = Predictions.read(
             y_true, values=predicted, sample_weight=sample_weight, groups=groups
         )
+        if task is None and weight_kind == "counts" and _is_table_of_rates(amounts):
+            raise ValueError(
+                "y_true looks like each grade's rate, but with weight_kind='counts' all cases of a "
+                "row have its very outcome. Give each grade two rows, with y_true 1 and 0 and the "
+                "counts of both as weights. If the cases are alike, pass task='regression'."
+            )
+        return amounts
     if not may_be_probabilities:
         advice = "Divide percentages by 100, and turn scores into probabilities."
         if may_be_amounts and holds_numbers(y_true):
@@ -74,11 +82,20 @@ def read_columns(
     check_lengths(y_true=truth, y_pred=predicted)
     return Predictions.read(
         truth,
-        probabilities=predicted,
+        probabilities=y_pred if predicted.ndim > 1 else predicted,  # a frame names its classes
         classes=labels,
         pos_label=pos_label,
         sample_weight=sample_weight,
         groups=groups,
+    )
+
+
+def _is_table_of_rates(rows: Predictions) -> bool:
+    """Tell shares of many cases each, with one row for each prediction."""
+    if rows.weights is None or rows.truth.min() < 0 or rows.truth.max() > 1:
+        return False
+    return bool(
+        np.median(rows.weights) >= 10 and len(np.unique(rows.outputs["values"])) == len(rows)
     )
 
 

@@ -148,7 +148,9 @@ def calibration(
     """
     bin_count(1, "").check("n_bins", n_bins)
     settings = Resampling(confidence)
-    predictions = read_columns(y_true, y_pred, task, pos_label, labels, sample_weight, groups)
+    predictions = read_columns(
+        y_true, y_pred, task, pos_label, labels, sample_weight, weight_kind, groups
+    )
     if predictions.task == "binary":
         predictions.positive.require()
     rows = outcomes_of(predictions, are_counts(predictions, weight_kind))

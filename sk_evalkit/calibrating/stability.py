@@ -11,7 +11,7 @@ from scipy import special
 
 from sk_evalkit._statistics.base import blocks, dot
 from sk_evalkit._statistics.shares import Sample, Shares
-from sk_evalkit._typing import Floats
+from sk_evalkit._typing import Floats, PositiveScores
 from sk_evalkit._undefined import warn_undefined
 from sk_evalkit.inference.design import WeightKind, settle_weight_kind
 from sk_evalkit.inference.resampling import Resampling
@@ -30,6 +30,7 @@ def stability_table(
     *,
     n_bins: int = 10,
     edges: ArrayLike | None = None,
+    positive_scores: PositiveScores = "high",
     confidence: float = 0.95,
     reference_weight: ArrayLike | None = None,
     current_weight: ArrayLike | None = None,
@@ -51,6 +52,8 @@ def stability_table(
         two values.
     edges : array-like, default=None
         Cut-offs to use instead. A score equal to one belongs to the bin above it.
+    positive_scores : {"high", "low"}, default="high"
+        With "low", as for a scorecard's points, a score equal to an edge belongs to the bin below.
     confidence : float, default=0.95
         The level of `noise_psi`.
     reference_weight, current_weight : array-like, default=None
@@ -87,7 +90,7 @@ def stability_table(
         Sample(reference, reference_weight, "reference"),
         Sample(current, current_weight, "current"),
     )
-    shares = Shares.read(*samples, n_bins, edges, empty_share)
+    shares = Shares.read(*samples, n_bins, edges, empty_share, positive_scores)
     sizes = np.array([_effective_size(sample, weight_kind) for sample in samples])
     terms, noise = shares.terms(), _noise(shares, sizes, confidence)
     if shares.is_blind:
@@ -99,7 +102,7 @@ def stability_table(
         names = list(shares.categories or [])
     else:
         ends = pairwise([-np.inf, *shares.cut_offs.tolist(), np.inf])
-        names = [pd.Interval(low, high, closed="left") for low, high in ends]
+        names = [pd.Interval(low, high, closed=shares.closed) for low, high in ends]
     if shares.has_missing:
         names.append(np.nan)
     old, new = shares.shares

@@ -100,9 +100,14 @@ class SegmentAxis:
         for one, own in zip(self.series[::-1], codes[::-1], strict=True):
             n_rows[own], badness[own] = one.n_rows, one.badness
         if self.kind == "funnel":
-            for one in self.series:
-                self._move(one, np.where(one.n_rows, one.n_rows, np.nan))
-            self._label_funnel(keys, codes[0])
+            # Segments of about one size would pile up, so they are lined up by value instead.
+            small, large = np.percentile(n_rows[n_rows > 0], [25, 75])
+            ranks = _ranks(badness) + 1 if large < 1.1 * small else None
+            for one, own in zip(self.series, codes, strict=True):
+                self._move(
+                    one, np.where(one.n_rows, one.n_rows if ranks is None else ranks[own], np.nan)
+                )
+            self._label_funnel(keys, codes[0], is_ranked=ranks is not None)
             return
         places = _along_line(keys) if self.kind == "line" else _down_list(keys, badness)
         step = float(np.diff(np.unique(places)).min()) if keys.n_keys > 1 else 1.0
@@ -167,14 +172,15 @@ class SegmentAxis:
         low, high = np.nanmin(drawn), np.nanmax(drawn)
         ax.update_datalim([(places[0], low - 1.2 * BARS * (high - low))])
 
-    def _label_funnel(self, keys: Keys, codes: Ints) -> None:
+    def _label_funnel(self, keys: Keys, codes: Ints, *, is_ranked: bool) -> None:
         """Set the values against the sizes, and name the worst segments of the first model."""
         ax, one = self.ax, self.series[0]
         sizes = one.n_rows[one.n_rows > 0]
-        ax.set_xscale("log" if sizes.max() > 8 * sizes.min() else "linear")
+        ax.set_xscale("log" if sizes.max() > 8 * sizes.min() and not is_ranked else "linear")
         ax.autoscale_view()
         in_amounts(ax.xaxis)
-        ax.set_xlabel(f"Rows in each {_title(keys, 'segment')} ({keys.n_keys:,} in all)")
+        along = "Rank of each {}, from the worst" if is_ranked else "Rows in each {}"
+        ax.set_xlabel(f"{along.format(_title(keys, 'segment'))} ({keys.n_keys:,} in all)")
         # A segment stands out by how bad it is and on how many rows.
         weight = (one.badness - np.nanmedian(one.badness)) * np.sqrt(one.n_rows)
         if np.isfinite(one.bounds).any():
@@ -182,7 +188,7 @@ class SegmentAxis:
         ring: Style = {"markerfacecolor": "none", "markersize": 9, "linestyle": "none", "alpha": 1}
         worst = np.argsort(-weight)[: np.count_nonzero(weight > 0)]
         for marker, place in zip("sD^", worst, strict=False):
-            x, y = [one.n_rows[place]], [one.values[place]]
+            x, y = np.asarray(one.line.get_xydata())[place, :, None]
             label = entry(plain(keys.label(codes[place]), 24))
             reference(ax, f"worst-{marker}", None, x, y, marker=marker, label=label, **ring)
 
@@ -205,6 +211,10 @@ def _down_list(keys: Keys, badness: Floats) -> Floats:
     """Put the worst first, unless the keys are nested or have an order of their own."""
     if keys.index.nlevels > 1 or kind_for(keys.index) == "line":
         return np.arange(keys.n_keys, dtype=np.float64)
+    return _ranks(badness)
+
+
+def _ranks(badness: Floats) -> Floats:
     return np.argsort(-badness, kind="stable").argsort().astype(np.float64)
 
 

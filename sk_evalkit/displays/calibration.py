@@ -192,7 +192,9 @@ class CalibrationDisplay(
         despine: bool = False,
     ) -> Self:
         """Draw the calibration of some probabilities or predicted amounts."""
-        predictions = read_columns(y_true, y_pred, task, pos_label, labels, sample_weight)
+        predictions = read_columns(
+            y_true, y_pred, task, pos_label, labels, sample_weight, weight_kind
+        )
         look = Look(name, ax, curve_kwargs, despine, plot_chance_level, chance_level_kw)
         recipe = Recipe(kind, by, n_bins, confidence, weight_kind, groups)
         return cls._pool_and_build(Source([predictions]), look, recipe, scale)

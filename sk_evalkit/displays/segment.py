@@ -63,8 +63,9 @@ class SegmentDisplay(
     pos_label=replace(POS_LABEL, text="The positive class, or one of many against the rest."),
     kind=choice(
         ("auto", "line", "dots", "funnel"),
-        "A line along the keys, a list of segments, or values against sizes. 'auto' takes a line "
-        "for times, intervals, ordered categories and a few numbers, and lists up to 40 others.",
+        "A line along the keys, a list of segments, or values against sizes, or against ranks if "
+        "the sizes are alike. 'auto' takes a line for times, intervals, ordered categories and a "
+        "few numbers, and lists up to 40 others.",
     ),
     curve_kwargs=Parameter("dict", "Passed to matplotlib's `plot`.", lambda x: hasattr(x, "keys")),
 ):
@@ -244,7 +245,7 @@ class SegmentDisplay(
         if confidence is not None:
             resampling = Resampling(confidence, random_state=random_state, weight_kind=weight_kind)
         table = segment_table({column: metric}, rows, keys, resampling, stacklevel=5)
-        metric = metric.complete(rows)
+        metric = metric.complete(rows).with_unit(rows)
         overall = float(metric.quietly(metric.statistic_of(rows)))
         return cls(
             table=table,
@@ -342,7 +343,7 @@ class SegmentDisplay(
                 "linestyle": "none",
                 "alpha": 1,
             }
-            key(ax, "thin", color, label="Too few rows for an interval", markersize=4.5, **ring)
+            key(ax, "thin", color, label="Too little data for an interval", markersize=4.5, **ring)
         return dot(ax, [], [], paper(ax), markersize=0.62 * size, markeredgewidth=0, visible=lacks)
 
     def _label(self, title: str, unit: str | None) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._statistics.shares import Sample, Shares
+from sk_evalkit._typing import PositiveScores
 from sk_evalkit._undefined import warn_undefined
 
 
@@ -15,6 +16,7 @@ def population_stability_index(
     *,
     n_bins: int = 10,
     edges: ArrayLike | None = None,
+    positive_scores: PositiveScores = "high",
     expected_weight: ArrayLike | None = None,
     actual_weight: ArrayLike | None = None,
     empty_share: float = 1e-4,
@@ -34,6 +36,8 @@ def population_stability_index(
         two values.
     edges : array-like, default=None
         Cut-offs to use instead. A score equal to one belongs to the bin above it.
+    positive_scores : {"high", "low"}, default="high"
+        With "low", as for a scorecard's points, a score equal to an edge belongs to the bin below.
     expected_weight, actual_weight : array-like, default=None
         Non-negative weights of the rows.
     empty_share : float, default=1e-4
@@ -53,7 +57,7 @@ def population_stability_index(
     """
     reference = Sample(expected, expected_weight, "expected")
     current = Sample(actual, actual_weight, "actual")
-    shares = Shares.read(reference, current, n_bins, edges, empty_share)
+    shares = Shares.read(reference, current, n_bins, edges, empty_share, positive_scores)
     if shares.is_blind:
         warn_undefined("The stability index", "expected is constant: pass edges", stacklevel=2)
         return np.nan

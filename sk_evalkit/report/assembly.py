@@ -40,7 +40,8 @@ def assemble(
     }
     pooled = {name: one.pooled for name, one in assessments.items() if one.pooled}
     deciding = next(
-        (name for name in plan.deciding if any(one.has(name) for one in assessments.values())), None
+        (name for name in plan.deciding if any(one.decides(name) for one in assessments.values())),
+        None,
     )
     said, by_segment = verdicts.lead(plan, trials, assessments, evidence), {}
     for name, one in assessments.items():
@@ -50,7 +51,7 @@ def assemble(
             by_segment[name], gaps = tables.segments(
                 plan, names, first, one.pooled, keys, resampling
             )
-            own += findings.weak_segments(plan, first, one.pooled, keys, resampling)
+            own += findings.weak_segments(plan, one, keys, resampling)
             one.notes += gaps
         one.notes += [*(notes_on or {}).get(name, ()), *limits.of_search(trials[name])]
         said += [f"{name}: {finding}" if side_by_side else finding for finding in own]

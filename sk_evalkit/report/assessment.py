@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -29,6 +29,7 @@ class Assessment:
     """The predictions to describe: held out, pooled over folds, or a clustering's first fold."""
     folds: dict[str, Floats] = field(default_factory=dict)
     """Each metric's value in each fold, with NaN where it has none."""
+    arbitrary: Collection[str] = ()
 
     def row(self, name: str) -> dict[str, float]:
         """Return one metric's entry in each column."""
@@ -37,6 +38,10 @@ class Assessment:
     def has(self, name: str) -> bool:
         """Tell whether a metric has a finite value."""
         return bool(np.isfinite(self.columns["value"].get(name, np.nan)))
+
+    def decides(self, name: str) -> bool:
+        """Tell whether a value can judge the model, as that of a MAPE with zeros in y cannot."""
+        return self.has(name) and name not in self.arbitrary
 
 
 def pool_baseline(baseline: Baseline, name: str, folds: Sequence[int]) -> Predictions | None:
@@ -68,7 +73,7 @@ def assess_held_out(
         "high": {name: one.high for name, one in bounded.items()},
         "baseline": {name: baseline.value(name, 0) for name in values},
     }
-    return Assessment(columns, notes, trial.predictions)
+    return Assessment(columns, notes, trial.predictions, arbitrary=trial.measured.arbitrary)
 
 
 def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessment:
@@ -97,7 +102,8 @@ def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessm
 
     pooled = Predictions.pool(list(parts.values()))
     has_single_rows = max(map(len, parts.values())) == 1
-    columns["pooled"] = measure(replace(plan, is_listed=False), pooled).values
+    together = measure(replace(plan, is_listed=False), pooled)
+    columns["pooled"] = together.values
     columns["baseline"] = {}
     only_pooled = [name for name in names if has_single_rows or not defining[name]]
     for name in names:
@@ -113,10 +119,11 @@ def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessm
             "Each fold has one row, so the values are those of the pooled predictions. Leaving a "
             "row out moves the fit away from it, which puts a weak model below its true value."
         )
-        return Assessment(columns, notes, pooled)
+        return Assessment(columns, notes, pooled, arbitrary=together.arbitrary)
     if only_pooled:
         notes.append(f"No fold defines {', '.join(only_pooled)}: the value is the pooled one.")
-    return Assessment(columns, notes + _undefined_notes(trials, in_folds=True), pooled, folds)
+    notes += _undefined_notes(trials, in_folds=True)
+    return Assessment(columns, notes, pooled, folds, together.arbitrary)
 
 
 def _undefined_notes(trials: list[Trial], *, in_folds: bool) -> list[str]:

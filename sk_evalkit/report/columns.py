@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from sk_evalkit._predictions import BY_CLASS, Output, Predictions, as_groups
+from sk_evalkit._predictions import Output, Predictions, as_groups
 from sk_evalkit._typing import Floats, Label
 from sk_evalkit._validation.arrays import as_array, as_floats, as_weights, finite_range
+from sk_evalkit._validation.categories import ordered_categories
 from sk_evalkit._validation.labels import Labels, as_labels, complete_pair, merge_classes
 from sk_evalkit._validation.multilabel import as_targets
 from sk_evalkit.report.plan import Plan
@@ -133,13 +134,6 @@ def read_columns(
         "y_proba": "probabilities",
     }
     outputs: dict[str, Any] = {names[argument]: column for argument, column in columns.items()}
-    if labels is None and isinstance(known.truth, Labels):
-        by_name = {str(label): label for label in known.classes}
-        for output in outputs.keys() & BY_CLASS:
-            named = [str(name) for name in getattr(outputs[output], "columns", ())]
-            if sorted(named) == sorted(by_name):
-                order = [named.index(name) for name in by_name]
-                outputs[output] = as_array(outputs[output], output)[:, order]
     rows = Predictions.read(
         known.truth,
         **outputs,
@@ -188,7 +182,10 @@ def as_tested(column: Any, splits: list[Split] | None, n_rows: int) -> Any:
 def read_baseline(plan: Plan, column: Any, positive_scores: Any = "high") -> Predictions:
     """Read a baseline's predictions, which for a classification may be of any kind."""
     known, argument = plan.known, "y_pred"
-    if known.classes and not issparse(column) and _kind(column, "baseline") != "text":
+    graded = ordered_categories(column, "baseline") if known.classes else None
+    if graded and not set(graded[0]) & set(known.classes):
+        argument = "y_score"
+    elif known.classes and not issparse(column) and _kind(column, "baseline") != "text":
         numbers = as_floats(column, "baseline")
         classes = (0, 1) if plan.task == "multilabel" else known.classes
         if not np.isin(numbers, classes).all() or (numbers.ndim > 1 and plan.task != "multilabel"):

@@ -21,6 +21,8 @@ def caption(plan: Plan, names: list[str], n_tested: int, n_folds: int) -> str:
     parts = [task, counted(n_tested, "row")]
     if n_tested < plan.n_rows:
         parts[-1] += " tested"
+    elif plan.weight_kind == "counts" and plan.known.weights is not None:
+        parts[-1] = f"{counted(plan.known.weights.sum(), 'case')} in {parts[-1]}"
     if n_folds:
         parts.append(counted(n_folds, "fold"))
     return f"{names[0] if len(names) == 1 else f'{len(names)} models'}: {', '.join(parts)}"
@@ -30,10 +32,12 @@ def positives(plan: Plan, rows: Predictions) -> str:
     """Count the positives, and give their rate."""
     is_positive = rows.truth.mask(plan.positive)
     rate = float(np.average(is_positive, weights=rows.weights))
-    share = percent(rate) if rows.weights is None else f"{percent(rate)} of the weight"
-    if rows.weights is None and 0.1 <= rate <= 0.9:
-        share = f"{rate:.1%}"
-    return f"{counted(np.count_nonzero(is_positive), 'row')} ({share})"
+    size = counted(np.count_nonzero(is_positive), "row")
+    if rows.weights is not None:
+        if plan.weight_kind != "counts":
+            return f"{size} ({percent(rate)} of the weight)"
+        size = counted(rows.weights.sum(where=is_positive), "case")
+    return f"{size} ({rate:.1%})" if 0.1 <= rate <= 0.9 else f"{size} ({percent(rate)})"
 
 
 def cut(

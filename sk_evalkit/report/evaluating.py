@@ -245,10 +245,10 @@ def evaluate_predictions(
         otherwise the sorted classes of `y_true`.
     positive_scores : {"high", "low"}, default="high"
         "low" if the positive class gets the low `y_score`, as with a scorecard's points. The
-        threshold then reads ``score <= threshold``.
+        threshold then reads ``score <= threshold``. It holds for a `baseline` of scores too.
     baseline : array-like, default=None
         Predictions to beat, such as last month's value. For a classification they are labels if
-        they all are classes, probabilities if they lie in [0, 1], and otherwise scores.
+        they all are classes, probabilities if they lie in [0, 1], and otherwise scores or grades.
     metrics, by, pos_label, sample_weight, groups, n_jobs, **options
         As for `evaluate`.
     weight_kind, confidence, n_resamples, random_state, progress
@@ -269,8 +269,8 @@ def evaluate_predictions(
     """
     choice(_TASKS, "").check("task", task)
     POSITIVE_SCORES.check("positive_scores", positive_scores)
-    if positive_scores == "low" and y_score is None:
-        raise ValueError("positive_scores='low' is about y_score, which was not given.")
+    if positive_scores == "low" and y_score is None and baseline is None:
+        raise ValueError("positive_scores='low' is about y_score or baseline: neither was given.")
     if hasattr(baseline, "fit"):
         raise ValueError("baseline must be predictions here. For an estimator, use evaluate.")
     models, side_by_side = columns.by_model(y_proba=y_proba, y_score=y_score, y_pred=y_pred)
@@ -297,9 +297,13 @@ def evaluate_predictions(
         trials[name] = [Trial.of(plan, rows if is_cut else columns.with_likeliest(rows))]
     given = None
     if baseline is not None:
-        given = [
-            Trial.of(plan, columns.read_baseline(plan, baseline, positive_scores), is_baseline=True)
-        ]
+        rival = columns.read_baseline(plan, baseline, positive_scores)
+        if positive_scores == "low" and y_score is None and "scores" not in rival.outputs:
+            raise ValueError(
+                "positive_scores='low' is about scores, but the baseline holds probabilities or "
+                "labels, and y_score was not given."
+            )
+        given = [Trial.of(plan, rival, is_baseline=True)]
     return assemble(
         plan,
         trials,

@@ -130,15 +130,21 @@ def outliers(plan: Plan, rows: Predictions) -> Iterator[str]:
 
 
 def weak_segments(
-    plan: Plan, name: str, rows: Predictions, keys: Keys, resampling: Resampling
+    plan: Plan, assessment: Assessment, keys: Keys, resampling: Resampling
 ) -> Iterator[str]:
-    """Name the segments that are reliably worse than the rest."""
-    metric = plan.metrics[name].complete(rows)
+    """Name the segments that are reliably worse than the rest, by the first metric of merit."""
+    metrics = (plan.metrics[name] for name in filter(assessment.decides, plan.deciding))
+    blind, rows = lookup("selection_rate").formula, assessment.pooled
+    metric = next((one for one in metrics if one.formula is not blind), None)
+    if metric is None or rows is None:
+        return
+    metric = metric.complete(rows)
     for spot in worse_than_rest(metric, rows, keys, resampling):
         value, rest = apart(spot.value, spot.rest)
         label = f"{metric.label} per row" if spot.per_row else metric.label
+        where = "in segment" if keys.levels[0].name is None else "where"
         yield (
-            f"The model is worse where {spot.name} ({counted(spot.n_rows, 'row')}): {label} is "
-            f"{value} there and {rest} elsewhere ({p_value(spot.p_value)}, allowing for the "
+            f"The model is worse {where} {spot.name} ({counted(spot.n_rows, 'row')}): {label} "
+            f"is {value} there and {rest} elsewhere ({p_value(spot.p_value)}, allowing for the "
             f"{keys.n_keys:,} segments)."
         )

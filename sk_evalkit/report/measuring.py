@@ -19,6 +19,8 @@ class Measured:
     values: dict[str, float] = field(default_factory=dict)
     undefined: dict[str, str] = field(default_factory=dict)
     """The cause, for a metric that has no value or only a conventional one."""
+    arbitrary: set[str] = field(default_factory=set)
+    """The metrics of a regression that the true values leave with only a conventional value."""
 
     def add(self, name: str, metric: Metric, predictions: Predictions) -> None:
         """Evaluate a metric, with NaN where these rows could tell no model from another."""
@@ -28,6 +30,8 @@ class Measured:
         except Undefined as undefined:
             cause = undefined.cause.partition(". ")[0]
             value = np.nan if metric.is_void(undefined, predictions) else undefined.value
+            if undefined.blame == "data" and not predictions.classes:
+                self.arbitrary.add(name)
         # A flawless model has no precision to show on a fold without positives.
         needs_variety = metric.needs == "variety" or metric.option("average") == "macro"
         if needs_variety and predictions.classes and not predictions.truth_varies():

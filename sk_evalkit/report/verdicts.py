@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 import joblib
 import numpy as np
 
 from sk_evalkit._metric import Metric
-from sk_evalkit._predictions import BY_CLASS, Predictions
+from sk_evalkit._predictions import Predictions
 from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit.inference.design import TooLittleData
 from sk_evalkit.report.assessment import Assessment
@@ -30,9 +29,12 @@ def skill(
             "y does not vary in these rows, so skill cannot be told from chance."
         )
         return []
-    passed_over = []
+    passed_over, is_short_of_data = [], False
     for name in filter(assessment.has, plan.deciding):
         metric = plan.metrics[name]
+        if not assessment.decides(name):
+            passed_over.append(f"No verdict on {metric.label}, which is undefined on these rows.")
+            continue
         pairs = [
             (trial.predictions, reference)
             for fold, trial in enumerate(trials)
@@ -58,10 +60,13 @@ def skill(
             outcome = evidence.test(metric, model, chance)
         except TooLittleData as error:
             passed_over.append(f"No verdict on {metric.label}. {error}")
+            is_short_of_data = True
             continue
+        if is_short_of_data and outcome.lead == 0:
+            continue  # labels that equal the baseline's need no test, but would not settle it
         assessment.notes += passed_over[:1]
         if baseline.given is not None:
-            return [_against_own(metric, outcome, evidence)]
+            return [_against_own(metric, outcome, chance, evidence)]
         return [_against_chance(metric, outcome, model, chance, evidence)]
     assessment.notes += passed_over[:1]
     return []
@@ -70,15 +75,9 @@ def skill(
 def _a_constant_is_perfect(metric: Metric, rows: Predictions) -> bool:
     """Tell whether knowing the truth would not improve on a constant, as for recall."""
     output = rows.first_of(metric.outputs)
-    exact = rows.truth
-    if output in BY_CLASS and rows.task == "multilabel":
-        exact = exact.dense().astype(np.float64)
-    elif output in BY_CLASS:
-        exact = np.column_stack([exact.mask(label) for label in rows.classes]).astype(np.float64)
-    elif rows.classes:
-        output = "labels"
+    assert output is not None
     try:
-        perfect = value_of(metric, replace(rows, outputs={output: exact}, scale=None))  # type: ignore[dict-item]
+        perfect = value_of(metric, rows.flawless(output))
     except ValueError:  # such as a deviance of a predicted 0
         return False
     constant = value_of(metric, predicting(rows, best_constant(metric, rows)))
@@ -119,7 +118,17 @@ def _facts(metric: Metric, outcome: Outcome, other: str) -> str:
     )
 
 
-def _against_own(metric: Metric, outcome: Outcome, evidence: Evidence) -> str:
+def _against_own(
+    metric: Metric, outcome: Outcome, baseline: Sequence[Predictions], evidence: Evidence
+) -> str:
+    ranks = metric.statistic.response == "scores" and baseline[0].task == "binary"
+    if ranks and evidence.departure(metric, baseline, baseline) == "reversed":
+        facts = _facts(metric, outcome, "the baseline")
+        return (
+            f"The baseline ranks the rows backwards, so beating it shows nothing: {facts}. If its "
+            "low scores mark the positive class, negate them or give evaluate_predictions "
+            "positive_scores='low'."
+        )
     verdict = "may be no better than"
     if outcome.pvalue < evidence.level:
         verdict = "beats" if outcome.lead > 0 else "is worse than"
@@ -171,7 +180,9 @@ def lead(
     """Say whether the best of several models really beats the next, in the first shared metric."""
     for name in plan.deciding:
         metric = plan.metrics[name]
-        values = {m: one.columns["value"][name] for m, one in assessments.items() if one.has(name)}
+        values = {
+            m: one.columns["value"][name] for m, one in assessments.items() if one.decides(name)
+        }
         parts = (
             {} if plan.task == "clustering" else _in_shared_folds({m: trials[m] for m in values})
         )

@@ -13,7 +13,8 @@ from scipy import special
 
 from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._typing import Bools, Floats
+from sk_evalkit._typing import Array, Bools, Floats
+from sk_evalkit._validation.labels import Labels
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.metrics._by_segment import Split
 
@@ -21,6 +22,8 @@ MAX_ROWS = 1_000_000
 _DRAWS_PER_TEST = 200
 # Where fewer samples than this fit, each has so many rows that its interval needs no help.
 _MIN_DRAWS = 50
+# In standard deviations of the shuffles.
+_FARTHEST_MIX = 3.5
 
 
 def per_size(metric: Metric, split: Split) -> Floats:
@@ -57,7 +60,10 @@ def checked_by_shuffling(
     if total > len(pool):
         drawn = copies.cumsum().searchsorted(drawn, side="right")
     rows = np.append(np.flatnonzero(is_smaller).repeat(copies[is_smaller]), drawn)
-    values = per_size(metric, Split(pool.take(rows), np.arange(len(rows)) // size))
+    samples = Split(pool.take(rows), np.arange(len(rows)) // size)
+    if not _are_of_one_mix(samples):
+        return p_value
+    values = per_size(metric, samples)
     own, others = values[0], values[1:][~np.isnan(values[1:])]
     ties = np.isclose(others, own, rtol=1e-9, atol=0)
     n_beyond = min(np.sum((others < own) & ~ties), np.sum((others > own) & ~ties)) + ties.sum() / 2
@@ -65,3 +71,23 @@ def checked_by_shuffling(
     if n_beyond and special.gammainc(n_beyond, len(others) * p_value / 2) < 0.25:
         return max(p_value, min(float(2 * n_beyond / len(others)), 1))
     return p_value
+
+
+def _are_of_one_mix(samples: Split) -> bool:
+    """Tell whether the first sample holds as much weight, and of each class, as the others do.
+
+    If not, they have another noise than it has. One that holds most of the positives would even
+    have the recall of the whole pool, however far the other rows' lies from it.
+    """
+    rows, n_samples = samples.predictions, len(samples)
+    totals: list[Array] = [samples.total()[:, None]]
+    for column in (rows.truth, rows.outputs.get("labels")):
+        if isinstance(column, Labels):
+            width = len(column.classes)
+            cells = samples.codes * width + column.codes
+            totals.append(np.bincount(cells, rows.weights, n_samples * width).reshape(-1, width))
+    (own,), others = np.split(np.hstack(totals), [1])
+    # One row more or less is chance even for a class that the shuffles never drew.
+    one_row = 1 if rows.weights is None else rows.weights.mean()
+    noise = np.hypot(others.std(axis=0), one_row)
+    return bool((np.abs(own - others.mean(axis=0)) < _FARTHEST_MIX * noise).all())

@@ -181,6 +181,7 @@ def segment_table(
             if bounds is None or resampling.confidence != TEST_CONFIDENCE:
                 testing = replace(resampling, confidence=TEST_CONFIDENCE)
                 bounds = bounds_by_segment(metrics, split, values, testing)
+            metrics = [metric.with_unit(predictions) for metric in metrics]
             kinds["_difference"], kinds["_p_value"] = against_reference(
                 place, metrics, split, values, bounds, resampling
             )

@@ -50,7 +50,8 @@ def worse_than_rest(
     testing = replace(resampling.for_weights(predictions.weights), confidence=TEST_CONFIDENCE)
     found = []
     with no_undefined_warnings():
-        contest = _Contest(metric.complete(predictions), split, testing)
+        metric = metric.complete(predictions).with_unit(predictions)
+        contest = _Contest(metric, split, testing)
         errors = _errors_behind(contest)
         for segment in contest.suspects()[:MAX_TESTED]:
             rest, p_value = contest.test(segment, 1 - resampling.confidence)
@@ -105,15 +106,16 @@ class _Contest:
         value, others = self.values[segment], self.others[segment]
         if not self.shortfalls[segment] > 0:
             return np.nan, 1.0
-        bounds = self._bounds(self.split.part(segment))
+        own = self.split.part(segment)
+        bounds = self._bounds(own)
         # The rest's uncertainty can only raise the p-value, and takes far more rows to find.
         if not self._p_value(value, bounds, others, np.zeros(2)) < level:
             return np.nan, 1.0
         rows = self.split.predictions.take(np.flatnonzero(self.split.codes != segment))
-        rest = self.metric.quietly(self.metric.statistic_of(rows)) / self._size(rows)
+        rest = self._value(rows)
         # Pooled rows gain from what tells their segments apart, so that every segment's AUC or R²
         # can lie below the rest's. A segment must fall short of the others' own values as well.
-        bar = min(rest, others, key=self.metric.as_score)
+        bar = min(rest, others, rest + self._handicap(own, rows), key=self.metric.as_score)
         if not self.metric.as_score(bar) > self.metric.as_score(value):
             return np.nan, 1.0
         p_value = self._p_value(value, bounds, bar, self._bounds(rows) - rest)
@@ -123,6 +125,20 @@ class _Contest:
                 p_value / self.n_tests, self.metric, *pool, self.resampling, self.n_tests
             )
         return (float(rest), p_value) if p_value < level else (np.nan, 1.0)
+
+    def _handicap(self, own: Predictions, rest: Predictions) -> float:
+        """Return how a flawless model's value would differ: profit and lift follow the classes."""
+        output = own.first_of(self.metric.outputs)
+        if not own.classes or output is None:
+            return 0.0
+        try:
+            there, elsewhere = (self._value(rows.flawless(output)) for rows in (own, rest))
+        except (ValueError, ZeroDivisionError):  # a user's function may refuse certainty
+            return 0.0
+        return there - elsewhere if np.isfinite([there, elsewhere]).all() else 0.0
+
+    def _value(self, rows: Predictions) -> float:
+        return float(self.metric.quietly(self.metric.statistic_of(rows))) / self._size(rows)
 
     def _size(self, rows: Predictions) -> float:
         if self.metric.unit != "total":

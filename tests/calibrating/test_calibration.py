@@ -296,3 +296,14 @@ def test_a_bin_without_events_allows_for_one_of_their_own_weight():
         weight_kind="sampling",
     ).table
     assert table.loc["A", "high"] == pytest.approx(stats.beta.ppf(0.975, 0.5, 10_000.5), rel=0.05)
+
+
+def test_rates_by_grade_are_not_taken_for_identical_cases():
+    rates, risk = [16 / 965, 161 / 1070], [0.0117, 0.1485]
+    with pytest.raises(ValueError, match="Give each grade two rows"):
+        ek.calibration(rates, risk, sample_weight=[965, 1070], weight_kind="counts")
+    result = ek.calibration(
+        [1, 1, 0, 0], risk * 2, sample_weight=[16, 161, 949, 909], weight_kind="counts"
+    )
+    assert_allclose(result.table["observed"], rates)
+    assert result.table["p_value"].min() > 0.1

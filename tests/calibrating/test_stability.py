@@ -118,3 +118,12 @@ def test_constant_reference():
 def test_bad_input(old, new, options, message):
     with pytest.raises(ValueError, match=message):
         ek.stability_table(old, new, **options)
+
+
+def test_points_on_an_edge_keep_the_side_that_they_have_in_the_gains_table():
+    old, new, low = [600, 600, 620, 640], [600, 620, 620, 640], {"positive_scores": "low"}
+    table = ek.stability_table(old, new, edges=[600], **low)
+    assert table["current"].tolist() == [0.25, 0.75]
+    assert table.loc[600, "reference"] == 0.5
+    assert ek.gains_table([1, 0, 1, 0], old, edges=[600], **low)["count"].tolist() == [2, 2]
+    assert psi(old, new, edges=[600], **low) == pytest.approx(0.25 * np.log(3))

@@ -299,3 +299,21 @@ def test_dates_as_groups():
         assert ek.confidence_interval("roc_auc", y, a, groups=groups) == expected
     with pytest.raises(ValueError, match="groups contains missing"):
         ek.confidence_interval("roc_auc", y, a, groups=days.shift())
+
+
+@pytest.mark.parametrize("name", ["accuracy", "roc_auc", "mae"])
+def test_models_that_tie_but_disagree_have_an_uncertain_difference(name):
+    y = np.tile([0, 1], 100)
+    a, b = np.where(np.arange(200) < 40, 1 - y, y), np.where(np.arange(200) >= 160, 1 - y, y)
+    result = ek.compare(name, y, a, b)
+    assert result.difference == 0
+    # 40 rows favour each model: the standard error is the root of 80, over 200.
+    assert bounds(result) == approx((-0.088, 0.088), abs=0.015)
+
+
+@pytest.mark.parametrize(("name", "worst"), [("brier_score", 1), ("d2_brier_score", -3)])
+def test_a_flawless_model_may_have_missed_rows_by_the_rule_of_three(name, worst):
+    y = np.tile([0, 1], 50)
+    result = ek.confidence_interval(name, y, y.astype(float))
+    farthest = result.estimate + (1 - 0.025 ** (1 / 50)) * (worst - result.estimate)
+    assert sorted([result.estimate, farthest]) == approx(list(bounds(result)))

@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from pytest import approx  # noqa: PT013
 from sklearn import metrics as sk
@@ -261,3 +262,58 @@ def test_a_report_keeps_its_own_rows():
     y[:], predicted[:] = 0, 0
     points = report.plot().axes[0].collections[0].get_offsets()
     np.testing.assert_allclose(points, np.column_stack([AMOUNTS + RISK, AMOUNTS]))
+
+
+def test_an_old_scorecard_can_be_the_baseline_of_probabilities():
+    points, given = (600 - 100 * RISK).round(), {"y_proba": RISK, "pos_label": "bad"}
+    own = ek.roc_auc_score(Y == "bad", -points)
+    report = ek.evaluate_predictions(Y, baseline=points, positive_scores="low", **given)
+    assert report.table.loc["roc_auc", "baseline"] == approx(own)
+    backwards = ek.evaluate_predictions(Y, baseline=points, **given).findings[0]
+    assert backwards.startswith("The baseline ranks the rows backwards")
+    with pytest.raises(ValueError, match="the baseline holds probabilities"):
+        ek.evaluate_predictions(Y, baseline=RISK, positive_scores="low", **given)
+
+    grades = pd.cut(RISK, [0, 0.1, 0.5, 1], labels=["low", "medium", "high"])
+    report = ek.evaluate_predictions(Y, baseline=grades, **given)
+    assert report.table.loc["roc_auc", "baseline"] == approx(
+        sk.roc_auc_score(Y == "bad", grades.codes)
+    )
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize(
+    "measure",
+    [
+        ek.log_loss,
+        lambda y, proba: ek.roc_auc_score(y, proba, multi_class="ovr"),
+        lambda y, proba: ek.top_k_accuracy_score(y, proba, k=1),
+        lambda y, proba: ek.confidence_interval("log_loss", y, proba).high,
+        lambda y, proba: ek.metric_table("log_loss", y, proba, by=np.arange(150) % 2).to_numpy(),
+        lambda y, proba: ek.calibration(y, proba, pos_label="b").miscalibration,
+        lambda y, proba: ek.RocDisplay.from_predictions(y, proba, pos_label="b").roc_auc,
+    ],
+)
+def test_columns_that_are_named_by_class_may_come_in_any_order(measure, frame):
+    rng = np.random.default_rng(0)
+    proba = rng.dirichlet([1, 1, 1], 150)
+    y = np.array(["a", "b", "c"])[rng.multinomial(1, proba).argmax(axis=1)]
+    named = frame({"b": proba[:, 1], "c": proba[:, 2], "a": proba[:, 0]})
+    assert measure(y, named) == approx(measure(y, proba))
+
+
+def test_two_models_are_not_taken_for_two_classes():
+    with pytest.raises(ValueError, match="If they are two models'"):
+        ek.evaluate_predictions(CODES, y_proba=pd.DataFrame({"old": RISK, "new": RISK**2}))
+
+
+def test_the_heading_counts_the_cases_behind_counted_rows():
+    report = ek.evaluate_predictions(
+        [1, 0, 1, 0], y_score=[1, 1, 2, 2], sample_weight=[50, 950, 200, 800], weight_kind="counts"
+    )
+    assert "2,000 cases in 4 rows\nPositives: 250 cases (12.5%)" in repr(report)
+
+
+def test_two_metrics_may_not_share_a_name():
+    with pytest.raises(ValueError, match="distinct names"):
+        ek.evaluate_predictions(CODES, y_proba=RISK, metrics=["log_loss", "neg_log_loss"])

@@ -263,7 +263,7 @@ def test_a_weak_segment_is_named():
     rng = np.random.default_rng(0)
     y, region = rng.random(3000) < 0.3, np.array(["east", "north", "west"])[np.arange(3000) % 3]
     score, by = rng.normal(size=3000) + 1.5 * y, pd.Series(region, name="region")
-    assert "worse where" not in repr(ek.evaluate_predictions(y, y_score=score, by=by))
+    assert "there and" not in repr(ek.evaluate_predictions(y, y_score=score, by=by))
     score -= 1.2 * y * (region == "north")
     report = ek.evaluate_predictions(y, y_score=score, by=by)
     assert "worse where region = north (1,000 rows)" in report.findings[1]
@@ -393,3 +393,35 @@ def test_a_coin_does_not_beat_a_majority_that_leaving_out_reverses():
         coin, noise(0, 60, 3), np.arange(60) % 2, cv=LeaveOneOut(), metrics=["accuracy"]
     )
     assert verdict(report) == DOUBT
+
+
+def test_too_few_groups_give_no_verdict_even_if_the_labels_are_constant():
+    rng = np.random.default_rng(0)
+    risk = rng.beta(1, 20, 3000).clip(max=0.4)
+    bad = rng.random(3000) < risk
+    report = ek.evaluate_predictions(bad, y_proba=risk, groups=np.arange(3000) % 3)
+    assert not any("chance" in finding for finding in report.findings)
+    assert any(note.startswith("No verdict on AUC. Too few groups") for note in report.notes)
+
+
+@pytest.mark.parametrize("cv", [None, 3])
+def test_a_percentage_error_of_zeros_passes_the_verdict_on(cv):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 3, (600, 1))
+    y = rng.poisson(X[:, 0])
+    models = {"line": LinearRegression().fit(X, y), "low": DummyRegressor(strategy="median")}
+    models["low"].fit(X, y)
+    report = ek.evaluate(models, X, y, cv=cv, metrics=["mape", "r2"])
+    assert not any("MAPE" in finding for finding in report.findings)
+    assert re.match("line leads low in (pooled )?R²", report.findings[0])
+    assert "No verdict on MAPE, which is undefined on these rows." in report.notes
+
+
+def test_a_note_on_all_models_is_given_once_and_a_lone_models_under_its_name():
+    y, note = np.arange(40.0), "mape: undefined because y_true has zeros"
+    for models, start in [
+        ({"a": y + 1 + y % 3, "b": y + 2 + y % 5}, note),
+        ({"a": y + 1 + y % 3}, f"a: {note}"),
+    ]:
+        notes = ek.evaluate_predictions(y, y_pred=models, task="regression", metrics="mape").notes
+        assert [one.startswith(start) for one in notes if note in one] == [True]

@@ -126,7 +126,7 @@ def test_thin_segments_are_marked_and_warned_of_once():
         display = draw(by, metric="roc_auc", threshold=None)
     assert [warning.filename for warning in caught] == [__file__]
     assert "1 undefined" in legend_of(display)[0]
-    assert "Too few rows for an interval" in legend_of(display)
+    assert "Too little data for an interval" in legend_of(display)
 
 
 def test_a_total_has_no_line_for_all_rows():
@@ -169,3 +169,14 @@ def test_a_table_or_a_pickle_can_be_drawn_again():
     assert again.line_.get_color() == "red"
     for other in again, pickle.loads(pickle.dumps(first)).plot():
         assert_allclose(other.line_.get_xydata(), first.line_.get_xydata())
+
+
+def test_many_segments_of_one_size_are_lined_up_from_the_worst():
+    by = np.arange(100).repeat(20)
+    errors = (by * 37 % 100 + 1.0) * np.tile([1, 3], 1000)
+    display = ek.SegmentDisplay.from_predictions(errors, 0 * errors, by=by, metric="mae")
+    ranks, values = display.line_.get_data()
+    assert_allclose(values, 2 * (101 - ranks))
+    assert display.ax_.get_xlabel() == "Rank of each segment, from the worst (100 in all)"
+    (worst,) = (line for line in display.ax_.lines if line.get_marker() == "s")
+    assert_allclose(worst.get_xydata(), [[1, 200]])

@@ -250,3 +250,28 @@ def test_a_reference_is_named_as_people_write_it(by, reference):
 def test_mistakes_are_named(metrics, options, message):
     with pytest.raises(ValueError, match=message):
         ek.metric_table(metrics, Y, PROBA, **{"by": SHOP, **options})
+
+
+@pytest.mark.parametrize("n_later", [4999, 5001])
+def test_a_difference_shows_whichever_segment_holds_the_positives(n_later):
+    counts = [400, 100, 4500, 12, 18, n_later - 30]
+    y, called = np.repeat([1, 1, 0] * 2, counts), np.repeat([1, 0, 0] * 2, counts)
+    by = np.repeat(["train", "later"], [5000, n_later])
+    table = ek.metric_table("recall", y, called, by=by, reference="train")
+    assert table.loc["later", "recall_p_value"] < 1e-4  # Fisher's test gives 5e-6
+
+
+def test_a_difference_shows_where_the_smaller_segment_holds_the_weight():
+    rng, by = np.random.default_rng(0), np.repeat([0, 1], [300, 400])
+    y, weights = rng.normal(size=700) * (1 + by), np.where(by, 0.01, 1.5)
+    table = ek.metric_table("mae", y, 0 * y, by=by, reference=0, sample_weight=weights)
+    assert table.loc[1, "mae_p_value"] < 1e-6
+
+
+def test_a_users_total_is_compared_per_row():
+    saved = sk.make_scorer(lambda y, called: float(called @ np.where(y, 100, -30)))
+    y, called = np.tile([[1, 1, 0, 0], [1, 0, 1, 0]], 100)
+    by = np.repeat(["large", "small"], [320, 80])
+    table = ek.metric_table({"saved": saved}, y, called, by=by, reference="large", n_resamples=50)
+    assert table["saved"].tolist() == [5600, 1400]
+    assert table.loc["small", ["saved_difference", "saved_p_value"]].tolist() == [0, 1]

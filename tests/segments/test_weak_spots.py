@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import make_scorer
 
 import sk_evalkit as ek
 from sk_evalkit._predictions import Predictions
@@ -68,3 +69,27 @@ def test_a_small_segment_that_missed_the_large_errors_is_no_better_than_a_refere
 def test_one_segment_has_no_rest():
     rows, keys = draw("200 rows each", 0)
     assert not worse_than_rest(as_metric("ks"), rows, as_keys(0 * keys.codes, "by"), Resampling())
+
+
+def findings_on(y, by, **options):
+    report = ek.evaluate_predictions(y, by=by, n_resamples=100, **options)
+    return [finding for finding in report.findings if "elsewhere" in finding]
+
+
+@pytest.mark.parametrize("name", ["profit", "lift@10%", "gain@10%", "selection_rate"])
+def test_a_flawless_model_is_nowhere_worse(name):
+    rng, by = np.random.default_rng(0), np.arange(3000) % 3
+    y = rng.random(3000) < np.array([0.05, 0.3, 0.6])[by]
+    prices = {"tp_value": 50 + 50 * by, "fp_value": -30} if name == "profit" else {}
+    assert not findings_on(y, by, y_pred=y, y_score=y + rng.random(3000), metrics=[name], **prices)
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_total_names_the_segment_that_earns_less_per_row(is_ours):
+    y, by = np.tile([1, 0], 1000), np.repeat(["large", "small"], [1600, 400])
+    called = np.where(by == "large", np.tile([1, 0, 0, 0], 500), y)
+    earned = {"metrics": {"Profit": make_scorer(lambda y, called: 8.0 * (y @ called))}}
+    (finding,) = findings_on(
+        y, by, y_pred=called, **{"metrics": ["profit"], "tp_value": 8} if is_ours else earned
+    )
+    assert "in segment large (1,600 rows): Profit per row is 2 there and 4 elsewhere" in finding
