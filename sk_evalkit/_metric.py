@@ -112,6 +112,9 @@ class Metric:
         shown = [self.options.get(name) for name in ("multi_class", "average")]
         if self.options.get("metric") == "path":
             shown.append("path")
+        for name, word in (("alpha", "quantile"), ("power", "power")):
+            if name in self.options:
+                shown.append(f"{word} {self.options[name]:g}")
         notes = ", ".join(note for note in shown if note not in (None, "binary"))
         return f"{self.title} ({notes})" if notes else self.title
 

@@ -52,6 +52,8 @@ ClusterSize = int | Literal["auto"] | None
 # mean, so it also has over this share of the largest size.
 OF_MEAN_SIZE = 1 / 5
 OF_LARGEST_SIZE = 1 / 20
+# A few clusters of equal rows may be real. Many are the grid that the data was rounded to.
+MOST_PILES = 10
 
 
 class Partition(Statistic):
@@ -145,6 +147,17 @@ class Partition(Statistic):
             least = max(OF_MEAN_SIZE * self.mass.mean(), OF_LARGEST_SIZE * self.mass.max())
             return int(np.count_nonzero(self.mass > least))
         return int(np.count_nonzero(self.counts >= (self._min_cluster_size or 0)))
+
+    @cached_property
+    def is_rounding(self) -> bool:
+        """Whether most rows lie in many piles of equal rows, under the rule for substance."""
+        if self._min_cluster_size != "auto" or self._metric == "precomputed":
+            return False
+        if self.n_clusters <= MOST_PILES:
+            return False
+        is_pile = self.centroids.total_by_cluster(self.centroids.squared_radii) == 0
+        piles = self.mass[is_pile & (self.counts > 1)]
+        return bool(len(piles) > MOST_PILES and piles.sum() > self.mass.sum() / 2)
 
     @cached_property
     def counts(self) -> Floats:

@@ -28,7 +28,10 @@ def as_array(values: Any, name: str) -> Array:
             f"got {type(values).__name__}."
         )
     if array.ndim > 2:
-        raise ValueError(f"{name} has too many dimensions: its shape is {array.shape}.")
+        advice = ""
+        if array.shape[2:] == (2,):
+            advice = " Of a multilabel predict_proba, pass np.column_stack([p[:, 1] for p in it])."
+        raise ValueError(f"{name} has too many dimensions: its shape is {array.shape}.{advice}")
     if array.size == 0:
         raise ValueError(f"{name} is empty.")
     return array[:, 0] if array.shape[1:] == (1,) else array

@@ -144,3 +144,22 @@ def parameter_titles(keys: Sequence[str], width: int) -> list[str]:
     """Name parameters without the steps that they belong to, unless two would then be alike."""
     bare = [key.rpartition("__")[2] for key in keys]
     return written(bare if len(set(bare)) == len(keys) else keys, width)
+
+
+def listed(params: Sequence[Settings], keys: Sequence[str]) -> tuple[list[str], str]:
+    """Write each candidate's settings, and a title for those that all candidates have.
+
+    The others, which belong to one part of the grid, are named where they occur.
+    """
+    most = max(max(sum(key in settings for key in keys) for settings in params), 1)
+    shared = [key for key in keys if all(key in settings for settings in params)]
+    parts: list[list[str]] = [[] for _ in params]
+    for key in sorted(keys, key=lambda key: key not in shared):
+        prefix = "" if key in shared else f"{parameter_titles([key], 16)[0]}="
+        column = [settings.get(key, UNSET) for settings in params]
+        least = 14 if any(hasattr(value, "fit") for value in column) else 8
+        values = written(column, max(30 // most, least))
+        for own, settings, value in zip(parts, params, values, strict=True):
+            own += [prefix + value] * (key in settings)
+    title = ", ".join(parameter_titles(shared, max(48 // most, 12)))
+    return [", ".join(own) or UNSET for own in parts], title

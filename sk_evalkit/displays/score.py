@@ -11,11 +11,10 @@ import numpy as np
 from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._validation.options import Parameter, is_number
 from sk_evalkit.displays._candidates import (
-    UNSET,
     Candidates,
     is_ordered,
     levels_of,
-    parameter_titles,
+    listed,
     places_of,
     written,
 )
@@ -244,8 +243,11 @@ class ScoreDisplay(
             dot(ax, places[index], self.means[index], color, label=label, **_MARKS[word])
         if not is_numeric:
             name_ticks(ax.xaxis, range(len(levels)), names)
-        elif len(x) > 2 and x[0] > 0 and np.median(x) - x[0] < 0.15 * (x[-1] - x[0]):
-            ax.set_xscale("log")
+        elif len(x) > 2 and x[0] >= 0 and np.median(x) - x[0] < 0.15 * (x[-1] - x[0]):
+            if x[0] > 0:
+                ax.set_xscale("log")
+            else:
+                ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(x[1])))
         elif not (x % 1).any():
             ax.locator_params(axis="x", integer=True)
         ax.set_xlabel(plain(key, 40))
@@ -277,11 +279,9 @@ class ScoreDisplay(
             above: Style = {"xytext": (0, 9), "textcoords": "offset points", "ha": "center"}
             ax.annotate(spread(scores, number), (means[row], row), fontsize="small", **above)
         ax.margins(x=0.12)
-        width = max(30 // max(len(keys), 1), 8)
-        columns = [written([self.params[i].get(key, UNSET) for i in shown], width) for key in keys]
         ax.set_ylim(len(shown) - 0.4, -0.6)
-        name_ticks(ax.yaxis, rows, [", ".join(one[row] for one in columns) for row in rows])
-        label = ", ".join(parameter_titles(keys, max(48 // max(len(keys), 1), 12)))
+        names, label = listed([self.params[index] for index in shown], keys)
+        name_ticks(ax.yaxis, rows, names)
         if n_all > MAX_LISTED:
             label += f"\n(the best {MAX_LISTED} of {n_all})"
         ax.set_ylabel(label)

@@ -36,6 +36,8 @@ def require_clusters_to_compare(partition: Partition) -> None:
         give_up(partition, "there is only one cluster")
     if partition.n_substantial < 2:
         give_up(partition, "fewer than two clusters are of substance (see min_cluster_size)")
+    if partition.is_rounding:
+        give_up(partition, "the clusters are mere piles of equal rows (see min_cluster_size)")
     if partition.n_clusters == partition.count:
         give_up(partition, "every row is its own cluster")
 

@@ -80,7 +80,9 @@ def assemble(
         _segments=by_segment,
         _caption=describing.caption(plan, list(trials), n_tested, n_folds),
         _facts=facts,
-        _legend=describing.legend(plan, n_folds, resampling.confidence, baseline.given is not None),
+        _legend=describing.legend(
+            plan, len(trials), n_folds, resampling.confidence, baseline.given is not None
+        ),
     )
 
 

@@ -17,6 +17,8 @@ from sk_evalkit.report.measuring import measure
 from sk_evalkit.report.plan import Plan
 from sk_evalkit.report.trials import Trial
 
+_CONVENTIONAL = "The conventional value is used."
+
 
 @dataclass
 class Assessment:
@@ -90,9 +92,11 @@ def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessm
     ]
     defining = {name: np.flatnonzero(~np.isnan(values)).tolist() for name, values in folds.items()}
     columns: dict[str, dict[str, float]] = {"value": {}, "std": {}}
+    # A mean over the other folds would reward the model for its failure.
+    failed = {name for trial in trials for name in trial.measured.failed}
     with np.errstate(invalid="ignore"):
         for name, places in defining.items():
-            own = folds[name][places] if places else np.array([np.nan])
+            own = folds[name][places] if places and name not in failed else np.array([np.nan])
             columns["value"][name], columns["std"][name] = float(own.mean()), float(own.std())
     columns["folds"] = {name: len(places) for name, places in defining.items()}
     parts = {place: one.predictions for place, one in enumerate(trials) if one.predictions}
@@ -105,14 +109,17 @@ def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessm
     together = measure(replace(plan, is_listed=False), pooled)
     columns["pooled"] = together.values
     columns["baseline"] = {}
-    only_pooled = [name for name in names if has_single_rows or not defining[name]]
+    only_pooled = [
+        name for name in names if has_single_rows or not (defining[name] or name in failed)
+    ]
     for name in names:
         if name in only_pooled:
             columns["value"][name] = columns["pooled"].get(name, np.nan)
             columns["std"][name] = np.nan
             chance = value_of(plan.metrics[name], pool_baseline(baseline, name, list(parts)))
         else:
-            chance = float(np.mean([baseline.value(name, fold) for fold in defining[name]]))
+            places = list(parts) if name in failed else defining[name]
+            chance = float(np.mean([baseline.value(name, fold) for fold in places]))
         columns["baseline"][name] = chance
     if has_single_rows:
         notes.append(
@@ -131,17 +138,19 @@ def _undefined_notes(trials: list[Trial], *, in_folds: bool) -> list[str]:
     places = defaultdict(list)
     for place, trial in enumerate(trials):
         for name, cause in trial.measured.undefined.items():
-            places[name, cause, bool(np.isnan(trial.measured.values[name]))].append(place)
+            fate = "Left out of the mean."
+            if not np.isnan(trial.measured.values[name]):
+                fate = _CONVENTIONAL
+            elif name in trial.measured.failed:
+                fate = "No mean is given, since one over the other folds would flatter the model."
+            places[name, cause, fate].append(place)
     names = defaultdict(list)
-    for (name, cause, is_void), where in places.items():
-        names[cause, is_void, tuple(where)].append(name)
+    for (name, cause, fate), where in places.items():
+        names[cause, fate, tuple(where)].append(name)
     notes = []
-    for (cause, is_void, folds), affected in names.items():
+    for (cause, fate, folds), affected in names.items():
         where_shown = f" in {len(folds)} of {len(trials)} folds" if in_folds else ""
         note = f"{', '.join(affected)}: undefined{where_shown} because {cause}."
-        if not is_void:
-            note += " The conventional value is used."
-        elif in_folds and len(folds) < len(trials):
-            note += " Left out of the mean."
-        notes.append(note)
+        is_said = fate == _CONVENTIONAL or len(folds) < len(trials)
+        notes.append(f"{note} {fate}" if is_said else note)
     return notes

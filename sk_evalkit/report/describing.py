@@ -91,17 +91,20 @@ def _shown(threshold: Any, digits: int) -> str:
     return f"{threshold:.{digits}g}" if is_number(threshold) else repr(threshold)
 
 
-def legend(plan: Plan, n_folds: int, confidence: float, has_own_baseline: bool) -> str:
+def legend(
+    plan: Plan, n_models: int, n_folds: int, confidence: float, has_own_baseline: bool
+) -> str:
     """Explain the table."""
     if plan.task == "clustering":
-        said = ["The baseline is clusters of the same sizes, drawn at random."]
+        said = ["The baseline is clusters of the same sizes, drawn at random."] * (n_models == 1)
         if n_folds:
             said.insert(0, "Values are mean ± sd over folds; all else describes the first fold.")
     else:
         said = [f"Brackets hold {100 * confidence:g}% intervals."]
         source = "on these rows"
         if n_folds:
-            said = ["Values are mean ± sd over folds; charts pool the out-of-fold predictions."]
+            pooling = "per_class pools" if plan.task == "multilabel" else "charts pool"
+            said = [f"Values are mean ± sd over folds; {pooling} the out-of-fold predictions."]
             source = "on each fold's training rows"
         said.append(
             "The baseline is the one that was given."

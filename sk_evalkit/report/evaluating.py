@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from sk_evalkit._predictions import BY_CLASS
 from sk_evalkit._typing import Estimator, Label, PositiveScores
 from sk_evalkit._validation.keys import as_segments
+from sk_evalkit._validation.labels import as_labels
 from sk_evalkit._validation.options import POSITIVE_SCORES, choice
 from sk_evalkit.inference.design import WeightKind, settle_weight_kind
 from sk_evalkit.inference.resampling import Resampling
@@ -25,7 +26,7 @@ from sk_evalkit.scoring.adapter import count_rows
 from sk_evalkit.scoring.estimators import final_estimator, task_of
 from sk_evalkit.scoring.fold import Fold
 from sk_evalkit.scoring.segmented import column_of
-from sk_evalkit.scoring.training import loss_of
+from sk_evalkit.scoring.training import Loss, loss_of
 
 _TASKS = (None, "classification", "binary", "multiclass", "multilabel", "regression")
 
@@ -118,7 +119,13 @@ def evaluate(
         check_is_fitted(model, msg="This %(name)s is not fitted: fit it, or pass cv=5.")
     seen = [Fold(model, X).model_classes for model in entrants if cv is None]
     known = columns.read_known(task, y, n_rows, seen, pos_label, sample_weight, groups)
-    losses = {loss_of(model) for model in models.values() if task == "regression"} - {None}
+    notes = []
+    if task == "clustering" and y is not None:
+        try:
+            as_labels(y, "y")
+        except ValueError as error:
+            notes.append(f"The clusters are not compared with y. {error}")
+    loss = _one_loss(models.values()) if task == "regression" and metrics is None else None
     plan = Plan.of(
         task if task == "clustering" else known.task,
         known,
@@ -126,12 +133,11 @@ def evaluate(
         metrics,
         options,
         threshold=threshold,
-        loss=losses.pop() if len(losses) == 1 else None,
+        loss=loss,
         in_folds=cv is not None,
     )
     if threshold is not None:
         plan = plan.cutting({name: Fold(one, X).ranks_by() for name, one in models.items()})
-    notes = []
     try:
         kind = settle_weight_kind(known.weights, weight_kind)
     except ValueError:
@@ -139,10 +145,11 @@ def evaluate(
             raise
         # Folds keep a row together, so that it is one observation whatever its weight.
         kind = "sampling"
-        notes.append(
-            "Tests take each weighted row as one case. If the weights count cases, pass "
-            "weight_kind='counts'."
-        )
+        if task != "clustering":
+            notes.append(
+                "Tests take each weighted row as one case. If the weights count cases, pass "
+                "weight_kind='counts'."
+            )
     plan = replace(plan, weight_kind=kind)
     resampling = Resampling(confidence, n_resamples, random_state, n_jobs, progress, kind)
     by = column_of(X, by) if isinstance(by, str) else by
@@ -174,7 +181,7 @@ def evaluate(
         segments=segments,
         splits=splits,
         notes_on={name: limits.of_estimator(plan, one) for name, one in models.items() if splits},
-        notes=notes if task != "clustering" else (),
+        notes=notes,
     )
 
 
@@ -193,6 +200,16 @@ def _one_task(models: list[Estimator]) -> str:
     if others:
         raise ValueError(f"The estimators mix {' and '.join(sorted([task, *others]))}.")
     return task
+
+
+def _one_loss(models: Iterable[Estimator]) -> Loss | None:
+    losses = {loss for model in models if (loss := loss_of(model))}
+    if len(quantiles := sorted(alpha for kind, alpha in losses if kind == "quantile")) > 1:
+        raise ValueError(
+            f"The models aim at different quantiles, {quantiles}, so no default metric suits them "
+            "all. Evaluate each apart, or pass metrics."
+        )
+    return losses.pop() if len(losses) == 1 else None
 
 
 def evaluate_predictions(

@@ -19,6 +19,8 @@ class Measured:
     values: dict[str, float] = field(default_factory=dict)
     undefined: dict[str, str] = field(default_factory=dict)
     """The cause, for a metric that has no value or only a conventional one."""
+    failed: set[str] = field(default_factory=set)
+    """The metrics that the model's own outputs leave without a value."""
     arbitrary: set[str] = field(default_factory=set)
     """The metrics of a regression that the true values leave with only a conventional value."""
 
@@ -32,10 +34,13 @@ class Measured:
             value = np.nan if metric.is_void(undefined, predictions) else undefined.value
             if undefined.blame == "data" and not predictions.classes:
                 self.arbitrary.add(name)
+            if undefined.blame == "model" and np.isnan(value):
+                self.failed.add(name)
         # A flawless model has no precision to show on a fold without positives.
         needs_variety = metric.needs == "variety" or metric.option("average") == "macro"
         if needs_variety and predictions.classes and not predictions.truth_varies():
             value, cause = np.nan, "y_true has only one class"
+            self.failed.discard(name)
         self.values[name] = float(value)
         if cause:
             self.undefined[name] = cause
@@ -56,4 +61,5 @@ def measure(plan: Plan, predictions: Predictions, *, is_baseline: bool = False) 
                 if is_required or plan.task != "regression":
                     raise
                 measured.values[name], measured.undefined[name] = np.nan, str(error).rstrip(".")
+                measured.failed.add(name)
     return measured

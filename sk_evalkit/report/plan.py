@@ -59,6 +59,8 @@ class Plan:
         is_listed = metrics is not None and not (isinstance(metrics, str) and metrics in SETS)
         if not is_listed:
             has_size = in_folds or "n_samples" in options
+            if loss and not metrics:
+                loss = loss[0], options.pop("alpha" if loss[0] == "quantile" else "power", loss[1])
             metrics = _defaults(metrics or task, known, None if metrics else loss, has_size)
         elif not isinstance(metrics, str | Mapping) and not callable(metrics):
             metrics = list(metrics)
@@ -186,6 +188,6 @@ def _check_suits(metric: Metric, task: str, known: Predictions) -> None:
     if not reads.intersection(metric.outputs):
         raise ValueError(f"{metric.name} is not a metric for this task, which is {task}.")
     if metric.is_foreign and metric.outputs[0] == "clusters" and known.truth is None:
-        raise ValueError(f"{metric.name} needs the known labels y, but none were given.")
+        raise ValueError(f"{metric.name} needs the known labels y, with no missing values.")
     metric.require_one_number(FROM_ESTIMATOR)
     _ = metric.sign

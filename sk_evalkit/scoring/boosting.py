@@ -16,7 +16,7 @@ from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Output, Predictions
 from sk_evalkit._typing import Array, Floats
 from sk_evalkit._undefined import Undefined
-from sk_evalkit._validation.labels import as_classes
+from sk_evalkit._validation.labels import Labels, as_classes
 from sk_evalkit._validation.options import choice, flag
 from sk_evalkit.scoring.resolve import as_metrics
 
@@ -84,7 +84,9 @@ class _EvalMetric:
         if self.metric.outputs[0] in ("clusters", "likelihoods"):
             raise ValueError(f"{self.metric.name} judges a clustering, which no booster makes.")
         self.is_score = self.metric.sign > 0
-        self.classes = None if classes is None else as_classes(classes, "classes").classes
+        known = None if classes is None else as_classes(classes, "classes")
+        self.classes = None if known is None else known.classes
+        self.order = () if known is None else known.order
         self.margins = margins
         if self.classes is None:
             self._check_names_are_codes()
@@ -93,9 +95,16 @@ class _EvalMetric:
             self.title = f"abs_{self.title}"
         self._name, self._keywords = name, dict(options)
         if classes is not None:
-            self._keywords["classes"] = self.classes
+            self._keywords["classes"] = self._as_given()
         if margins:
             self._keywords["margins"] = True
+
+    def _as_given(self) -> Any:
+        import pandas as pd
+
+        if self.classes and self.order:
+            return pd.Categorical(self.classes, list(self.order), ordered=True)
+        return self.classes
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(eval_metric, **self._keywords), (self._name, self.library)
@@ -136,9 +145,9 @@ class _EvalMetric:
         return float(metric.as_score(value))
 
     def _predictions(self, truth: Array, predicted: Floats, weights: Any) -> Predictions:
+        has_classes = predicted.size > truth.size
         if self.margins:
-            is_binary = predicted.ndim == 1
-            predicted = special.expit(predicted) if is_binary else special.softmax(predicted, 1)
+            predicted = special.softmax(predicted, 1) if has_classes else special.expit(predicted)
         output = _output_for(self.metric, truth, predicted)
         if output == "values":
             if truth.size == predicted.size:  # XGBoost flattens several targets
@@ -153,6 +162,9 @@ class _EvalMetric:
             )
 
         columns = self._class_columns(output, predicted)
+        if output == "labels" and predicted.ndim == 2 and not has_classes:  # multilabel
+            flags = truth.reshape(predicted.shape)
+            return Predictions.read(flags, labels=predicted > 0.5, sample_weight=weights)
         n_classes = columns.shape[1]
         outputs: dict[str, Any] = {output if output != "labels" else "scores": columns}
         if output == "labels":
@@ -177,7 +189,7 @@ class _EvalMetric:
             )
         return np.column_stack([1 - predicted, predicted]) if predicted.ndim == 1 else predicted
 
-    def _labels_of(self, codes: Array, n_classes: int | None) -> Array:
+    def _labels_of(self, codes: Array, n_classes: int | None) -> Array | Labels:
         """Turn the library's codes into the user's labels, if those are known."""
         if self.classes is not None:
             if n_classes not in (None, len(self.classes)):
@@ -191,14 +203,17 @@ class _EvalMetric:
                 f"{self.metric.name} needs a classifier with one probability per class, but what "
                 f"{self.library} passes does not fit one: check the model and its objective."
             )
-        return whole if self.classes is None else np.array(self.classes)[whole]
+        if self.classes is None:
+            return whole
+        return Labels(self.classes, np.arange(len(self.classes)), self.order).take(whole)
 
 
 def _output_for(metric: Metric, truth: Array, predicted: Floats) -> Output:
     """Pick what the metric reads. For a scorer of `predict`, the truth tells the kind of model."""
+    if "values" in metric.outputs and predicted.size > truth.size:
+        return "labels"  # which may be ratings, to be judged by the size of their errors
     if {"labels", "values"}.issubset(metric.outputs):
-        is_classifier = predicted.size > truth.size or np.isin(truth, (0, 1)).all()
-        return "labels" if is_classifier else "values"
+        return "labels" if np.isin(truth, (0, 1)).all() else "values"
     return metric.outputs[0]
 
 

@@ -24,8 +24,8 @@ from sk_evalkit.scoring.estimators import (
     transform,
     unwrap,
 )
-from sk_evalkit.scoring.mixtures import count_parameters
-from sk_evalkit.scoring.spaces import in_space, projects
+from sk_evalkit.scoring.mixtures import count_parameters, gaussian_likelihoods, gaussian_parameters
+from sk_evalkit.scoring.spaces import first_projection, in_space
 
 Result = TypeVar("Result")
 
@@ -131,6 +131,10 @@ class Fold:
             self.check_pos_label(pos_label)
             fields = {"classes": self._classes, "unseen": self._unseen, "pos_label": pos_label}
         columns = {output: self._output(output, sample_weight) for output in outputs}
+        if "likelihoods" in columns and not self._is_seen(space):
+            lost = gaussian_likelihoods(fields["points"], sample_weight)
+            lost -= gaussian_likelihoods(self._seen, sample_weight)
+            columns["likelihoods"] = columns["likelihoods"] + lost
         lengths = {"X": columns[outputs[0]]} | ({} if truth is None else {"y": truth})
         check_lengths(**lengths)
         weights = as_weights(sample_weight, len(lengths["X"]))
@@ -221,7 +225,7 @@ class Fold:
         """Tell whether a space is the clusterer's own."""
         steps = unwrap(self.estimator)[0]
         if space is None:
-            return not any(projects(step) for _, step in steps)
+            return first_projection(steps) is None
         return space == (steps[-1][0] if steps else "input")
 
     def _points(self, space: str | None) -> Any:
@@ -247,9 +251,10 @@ class Fold:
                 raise ValueError(f"Cannot tell how many features {model} uses: pass n_features.")
             return metric.bind(n_features=n_features)
         if metric.option("n_parameters") is REQUIRED:
-            return metric.bind(
-                n_parameters=count_parameters(final_estimator(self.estimator), self._seen)
-            )
+            count = count_parameters(final_estimator(self.estimator), self._seen)
+            if not self._is_seen(space):
+                count += gaussian_parameters(self._points(space)) - gaussian_parameters(self._seen)
+            return metric.bind(n_parameters=count)
         follows_path = metric.options.get("metric") == "path"
         if metric.statistic.response != "clusters" or (
             "metric" in metric.options and not follows_path
@@ -271,6 +276,8 @@ class Fold:
     ) -> tuple[Metric, Predictions]:
         """Return a metric completed, and the one output that it reads."""
         self._refuse_recoded(metric)
+        if metric.is_foreign and metric.outputs[0] == "clusters" and self.y is not None:
+            as_labels(self.y, "y")  # says why y is of no use, if it is not
         if metric.statistic.response != "labels" or metric.option("average") == "binary":
             self.check_pos_label(metric.option("pos_label") if self.y is not None else None)
         metric = self.complete(metric, space)

@@ -30,9 +30,9 @@ FROM_ESTIMATOR = ("n_features", "n_parameters")
 def scorer_options(metric: Metric) -> list[str]:
     """List the options that a metric's scorer takes."""
     options = [*metric.defaults, "undefined"]
-    if metric.statistic.response == "clusters":
+    if metric.statistic.response == "clusters" or metric.outputs[0] == "likelihoods":
         options.append("space")
-    elif metric.outputs[0] not in ("clusters", "likelihoods"):
+    elif metric.outputs[0] != "clusters":
         options += ["by", "across"]
     # The estimator's classes_ name the columns, and its scores are high for their class.
     settled = ("labels", "positive_scores") if metric.outputs[0] in BY_CLASS else ()

@@ -23,23 +23,36 @@ def in_space(steps: Steps, X: Any, space: str | None) -> Any:
     differently can only be compared in the space that they start from.
     """
     if space is None:
-        for _, step in steps:
-            if projects(step):
-                return _before_projection(step, X)
-            X = transform([("", step)], X)
-        return X
+        place = first_projection(steps)
+        X = transform(steps[:place], X)
+        return X if place is None else _before_projection(steps[place][1], X)
     names = ["input", *(name for name, _ in steps)]
     if space not in names:
         raise ValueError(f"space must be one of {names} for this estimator, got {space!r}.")
     return transform(steps[: names.index(space)], X)
 
 
-def projects(step: Any) -> bool:
+def first_projection(steps: Steps) -> int | None:
+    """Find the first step that drops dimensions.
+
+    A selector that is followed by scaling or imputing does not count: X needs those to be measured.
+    """
+    for place, (_, step) in enumerate(steps):
+        later = [one for _, one in steps[place:] if hasattr(one, "transform")]
+        after = next((one for one in later if not isinstance(one, SelectorMixin)), None)
+        if _projects(step) and (after is None or _projects(after)):
+            return place
+    return None
+
+
+def _projects(step: Any) -> bool:
     """Tell whether a fitted step, or one inside it, is of a kind that drops dimensions."""
     if isinstance(step, FrozenEstimator):
-        return projects(step.estimator)
-    if isinstance(step, Pipeline | ColumnTransformer | FeatureUnion):
-        return any(projects(inner) for _, inner, *_ in _inner(step))
+        return _projects(step.estimator)
+    if isinstance(step, Pipeline):
+        return first_projection(step.steps) is not None
+    if isinstance(step, ColumnTransformer | FeatureUnion):
+        return any(_projects(inner) for _, inner, *_ in _inner(step))
     size = getattr(step, "n_components", 0)
     # A kernel map has components too, but more than it is given.
     widens = isinstance(size, int) and size > getattr(step, "n_features_in_", np.inf)
@@ -48,8 +61,6 @@ def projects(step: Any) -> bool:
 
 
 def _inner(step: Any) -> list[Any]:
-    if isinstance(step, Pipeline):
-        return list(step.steps)
     return list(step.transformer_list if isinstance(step, FeatureUnion) else step.transformers_)
 
 

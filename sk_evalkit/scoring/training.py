@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import BaggingRegressor
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import RFE
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import ParameterGrid
+from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -30,6 +37,8 @@ def _layers(estimator: Estimator) -> list[Estimator]:
         inner = estimator.steps[-1][1]
     elif isinstance(estimator, TransformedTargetRegressor):
         inner = estimator.regressor
+    elif isinstance(estimator, RFE | BaggingRegressor | MultiOutputRegressor):
+        inner = estimator.estimator
     elif is_search(estimator) or isinstance(estimator, FrozenEstimator):
         inner = vars(estimator).get("best_estimator_", estimator.estimator)
     return [estimator] if inner is None else [estimator, *_layers(inner)]
@@ -37,7 +46,33 @@ def _layers(estimator: Estimator) -> list[Estimator]:
 
 def loss_of(estimator: Estimator) -> Loss | None:
     """Return the loss of a regressor that does not aim at squared error, if it is a known one."""
-    *outer, final = _layers(estimator)
+    layers = _layers(estimator)
+    search = next((one for one in layers if is_search(one) and not is_fitted(one)), None)
+    losses = set(map(loss_of, _variants(search))) if search else {_own_loss(layers[-1])}
+    loss = losses.pop() if len(losses) == 1 else None
+    # A quantile survives a transformation of the target. A deviance does not.
+    is_transformed = any(isinstance(layer, TransformedTargetRegressor) for layer in layers)
+    return None if loss and loss[0] != "quantile" and is_transformed else loss
+
+
+def _variants(search: Estimator) -> Iterator[Estimator]:
+    """Give a search's estimator each of the listed settings that could bear on its loss."""
+    grids = vars(search).get("param_grid", vars(search).get("param_distributions", {}))
+    for grid in grids if isinstance(grids, list | tuple) else [grids]:
+        bearing = {
+            key: values
+            for key, values in grid.items()
+            if isinstance(values, Sequence | np.ndarray)
+            and (
+                key.rpartition("__")[2] in (*_LOSS_NAMES, *_POWERS, *_QUANTILES)
+                or any(hasattr(value, "predict") for value in values)
+            )
+        }
+        for settings in ParameterGrid(bearing):
+            yield clone(search.estimator).set_params(**clone(settings, safe=False))
+
+
+def _own_loss(final: Estimator) -> Loss | None:
     settings = {
         key: value for key, value in final.get_params(deep=False).items() if value is not None
     }
@@ -53,10 +88,7 @@ def loss_of(estimator: Estimator) -> Loss | None:
 
     if "quantile" in text:
         alpha = first(_QUANTILES, 0.9 if "objective" in settings else 0.5)
-        return ("quantile", alpha) if is_number(alpha) else None
-    # A quantile survives a transformation of the target. A deviance does not.
-    if any(isinstance(layer, TransformedTargetRegressor) for layer in outer):
-        return None
+        return ("quantile", float(np.ravel(alpha)[0])) if np.size(alpha) == 1 else None
     for word, power in (("poisson", 1), ("gamma", 2), ("tweedie", first(_POWERS, 1.5))):
         if word in text and power:
             return "tweedie", power

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -142,8 +143,11 @@ def _own_labels(estimator: Estimator, X: Any, seed: int) -> Ints:
     return np.asarray(np.take(found.classes, found.codes))
 
 
-def _fit_labels(estimator: Estimator, X: Any, seed: int) -> Ints:
+def _fit_labels(estimator: Estimator, X: Any, seed: int, rows: Ints | None = None) -> Ints:
     _, clusterer, seen = prepare(estimator, X, seed)
+    links = getattr(clusterer, "connectivity", None)
+    if rows is not None and links is not None and not callable(links):
+        clusterer.set_params(connectivity=csr_array(links)[rows][:, rows])
     return np.asarray(seeded(clusterer, seed).fit_predict(seen))
 
 
@@ -154,7 +158,7 @@ def _recovery(estimator: Estimator, X: Any, labels: Ints, clusters: Ints, seed: 
     sample = take_rows(X, drawn)
     if takes_matrix(estimator):
         sample = take_rows(sample, drawn, axis=1)
-    before, after = labels[drawn], _fit_labels(estimator, sample, seed)
+    before, after = labels[drawn], _fit_labels(estimator, sample, seed, drawn)
     is_shared = (before >= 0) & (after >= 0)
     (old, new), shared = np.unique(
         [before[is_shared], after[is_shared]], axis=1, return_counts=True

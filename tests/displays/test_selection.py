@@ -191,3 +191,20 @@ def test_silhouettes_of_a_pipeline_leave_noise_out():
     assert len(display.bands_.get_paths()) == len(display.clusters) == labels.max() + 1
     with pytest.raises(ValueError, match="only one cluster"):
         ek.SilhouetteDisplay.from_predictions(BLOBS, np.zeros(len(BLOBS)))
+
+
+def test_settings_of_one_part_of_a_grid_are_named_where_they_occur():
+    params = [{"model": "svm", "m__C": 1}, {"model": "tree", "m__depth": 2}, {"model": "knn"}]
+    display = ek.ScoreDisplay(
+        scores=[[3.0, 3.1], [2.0, 2.1], [1.0, 1.1]], params=params, score_name="F1"
+    ).plot()
+    names = [label.get_text() for label in display.ax_.get_yticklabels()]
+    assert names == ["svm, C=1", "tree, depth=2", "knn"]
+    assert display.ax_.get_ylabel() == "model"
+
+
+def test_a_zero_among_powers_of_ten_keeps_them_apart():
+    params = [{"alpha": alpha} for alpha in (0, 0.1, 10, 1000)]
+    ax = ek.ScoreDisplay(scores=[[1.0, 2.0]] * 4, params=params, score_name="F1").plot().ax_
+    places = ax.transData.transform([[one["alpha"], 1] for one in params])[:, 0]
+    assert np.diff(places).min() > 0.15 * np.ptp(places)

@@ -508,7 +508,9 @@ def test_a_clustering_with_known_labels():
 
 def test_a_clustering_ignores_a_y_that_is_no_labels():
     model = KMeans(2, random_state=0).fit(X)
-    assert repr(ek.evaluate(model, X, X[:, 0])) == repr(ek.evaluate(model, X))
+    report, note = repr(ek.evaluate(model, X, X[:, 0])).split("\n\nNotes\n")
+    assert report == repr(ek.evaluate(model, X))
+    assert note.startswith("- The clusters are not compared with y. y holds continuous values")
 
 
 def test_charts_that_need_no_positive_class():

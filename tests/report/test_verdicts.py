@@ -11,11 +11,13 @@ from sklearn.base import clone
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.datasets import load_diabetes, load_digits, load_iris, make_classification, make_moons
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import BaggingRegressor, HistGradientBoostingRegressor
+from sklearn.feature_selection import RFE
 from sklearn.linear_model import (
     LinearRegression,
     LogisticRegression,
     PoissonRegressor,
+    QuantileRegressor,
     Ridge,
     TweedieRegressor,
 )
@@ -425,3 +427,37 @@ def test_a_note_on_all_models_is_given_once_and_a_lone_models_under_its_name():
     ]:
         notes = ek.evaluate_predictions(y, y_pred=models, task="regression", metrics="mape").notes
         assert [one.startswith(start) for one in notes if note in one] == [True]
+
+
+def test_a_model_gains_nothing_from_the_folds_that_it_fails():
+    rng = np.random.default_rng(0)
+    X = np.r_[rng.normal(0, 0.1, 60), rng.normal(5, 0.1, 60), 2.5][:, None]
+    models = {"narrow": DBSCAN(1), "wide": DBSCAN(3, min_samples=2)}
+    cv = KFold(4, shuffle=True, random_state=0)
+    report = ek.evaluate(models, X, cv=cv, metrics=["silhouette"])
+    assert np.isnan(report.table["value"].loc["silhouette"]).tolist() == [False, True]
+    assert not any("leads" in finding for finding in report.findings)
+    assert any("in 1 of 4 folds" in note and "No mean is given" in note for note in report.notes)
+    assert "baseline" not in repr(report)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (GridSearchCV(QuantileRegressor(), {"quantile": [0.1], "alpha": [0, 1]}, cv=2), {}),
+        (GridSearchCV(make_pipeline(Ridge()), {"ridge": [QuantileRegressor(quantile=0.1)]}), {}),
+        (RFE(QuantileRegressor(quantile=0.1)), {}),
+        (BaggingRegressor(QuantileRegressor(quantile=0.1), 2), {}),
+        (QuantileRegressor(), {"alpha": 0.1}),
+    ],
+)
+def test_a_quantile_is_found_inside_searches_and_wrappers(model, options):
+    X, y = (one[:80] for one in load_diabetes(return_X_y=True))
+    report = ek.evaluate(model, X[:, :2], y, cv=2, **options)
+    assert "Pinball loss (quantile 0.1)" in report.findings[0]
+
+
+def test_models_of_different_quantiles_have_no_default_metric():
+    models = {alpha: QuantileRegressor(quantile=alpha) for alpha in (0.1, 0.9)}
+    with pytest.raises(ValueError, match="different quantiles"):
+        ek.evaluate(models, *load_diabetes(return_X_y=True), cv=2)

@@ -4,6 +4,7 @@ import pickle
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn import metrics as sk
@@ -270,3 +271,29 @@ def test_classes_that_do_not_fit_the_model():
         ek.eval_metric("gini", "lightgbm", classes=list("abc"))([0, 1], [0.1, 0.9])
     with pytest.raises(ValueError, match="needs a classifier"):
         ek.eval_metric("cohen_kappa", "lightgbm")([0, 1, 2], [0.2, 1.1, 1.7])
+
+
+def test_kappa_follows_the_order_of_graded_classes():
+    y = pd.Categorical.from_codes(THREE, ["low", "medium", "high"], ordered=True)
+    by_name = np.argsort(np.argsort(y.categories))  # the codes that LightGBM gives them
+    called = np.where(X[:, 2] > 1, 1, THREE)
+    metric = ek.eval_metric("cohen_kappa", "lightgbm", weights="quadratic", classes=y)
+    value = pickle.loads(pickle.dumps(metric))(by_name[THREE], np.eye(3)[by_name[called]])[1]
+    assert value == pytest.approx(sk.cohen_kappa_score(THREE, called, weights="quadratic"))
+
+
+def test_xgboost_stops_by_a_multilabel_metric():
+    y, library = np.column_stack([BINARY, X[:, 0] > 0, X[:, 1] > 1]), XGBoost()
+    model = library.fit(ek.eval_metric("f1_macro", "xgboost"), y)
+    expected = sk.f1_score(
+        y[TEST], model.predict(X[TEST]), average="macro", sample_weight=WEIGHTS[TEST]
+    )
+    assert library.history(model).max() == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_classifier_of_ratings_stops_by_the_size_of_its_errors():
+    library = XGBoost()
+    model = library.fit(ek.eval_metric("mae", "xgboost"), THREE)
+    errors = np.abs(model.predict(X[TEST]) - THREE[TEST])
+    expected = np.average(errors, weights=WEIGHTS[TEST])
+    assert library.history(model).min() == pytest.approx(expected, abs=1e-5)

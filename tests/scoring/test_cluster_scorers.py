@@ -3,8 +3,11 @@ import pytest
 from pytest import approx  # noqa: PT013
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans
-from sklearn.datasets import load_iris, make_blobs
+from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import VarianceThreshold
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
@@ -111,3 +114,58 @@ def test_space():
         ValueError, match=r"space must be one of \['input', 'standardscaler', 'pca'\]"
     ):
         ek.get_scorer("dunn", space="scale")(model, IRIS)
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_selector_before_the_scaler_does_not_undo_the_scaling(is_nested):
+    X = load_wine().data
+    X[4, 2] = np.nan
+    early = [VarianceThreshold(), SimpleImputer()]
+    early = [make_pipeline(*early)] if is_nested else early
+    model = make_pipeline(*early, StandardScaler(), PCA(2), KMeans(3, random_state=0)).fit(X)
+    expected = ek.silhouette_score(model[:-2].transform(X), model.predict(X))
+    assert ek.get_scorer("silhouette")(model, X) == approx(expected)
+
+
+def test_the_bic_compares_projections_of_different_sizes():
+    X, cultivars = load_wine(return_X_y=True)
+    model = make_pipeline(StandardScaler(), PCA(), GaussianMixture(random_state=0))
+    grid = {"pca__n_components": [1, 2, 5], "gaussianmixture__n_components": [1, 2, 3, 4]}
+    found = search(model, grid, X, ek.get_scorer("neg_bic"))
+    assert adjusted_rand_score(cultivars, found.predict(X)) > 0.85
+
+    # One Gaussian after any projection is one Gaussian before it.
+    scaled = StandardScaler().fit_transform(X)
+    whole = -GaussianMixture().fit(scaled).bic(scaled)
+    assert found.cv_results_["mean_test_score"][:3] == approx(whole)
+    best = found.best_estimator_
+    own = best[-1].bic(best[:-1].transform(X))
+    assert ek.get_scorer("neg_bic", space="pca")(best, X) == approx(-own)
+
+
+def test_the_weights_of_a_projected_bic_repeat_rows():
+    model = make_pipeline(PCA(2), GaussianMixture(2, random_state=0)).fit(IRIS)
+    counts, scorer = 1 + np.arange(150) // 50, ek.get_scorer("neg_bic")
+    assert scorer(model, IRIS, sample_weight=counts) == approx(
+        scorer(model, IRIS.repeat(counts, 0))
+    )
+
+
+@pytest.mark.parametrize(("name", "options"), [("silhouette", {"metric": "path"}), ("dbcv", {})])
+def test_piles_of_rounded_rows_do_not_win(name, options):
+    X = make_blobs(2000, centers=[[0, 0], [20, 20]], cluster_std=1.5, random_state=0)[0].round()
+    found = search(DBSCAN(), {"eps": [0.5, 2.5]}, X, ek.get_scorer(name, **options))
+    assert found.best_params_ == {"eps": 2.5}
+    assert ek.get_scorer(name, min_cluster_size=1, **options)(DBSCAN(0.5), X) > 0.8
+
+
+def test_a_few_piles_are_clusters():
+    X = np.repeat([[0.0], [1], [5]], 20, axis=0)
+    assert ek.get_scorer("silhouette")(DBSCAN(0.5), X) == 1
+
+
+def test_a_missing_known_label_is_named():
+    y, model = np.where(np.arange(150), TRUTH, np.nan), KMeans(3).fit(BLOBS)
+    with pytest.raises(ValueError, match="y contains nan"):
+        ek.get_scorer("adjusted_rand_score")(model, BLOBS, y)
+    assert ek.evaluate(model, BLOBS, y).notes[0].startswith("The clusters are not compared with y")

@@ -92,3 +92,9 @@ def test_bad_input():
         stability(Ridge())
     with pytest.raises(ValueError, match="n_resamples must be"):
         stability(KMeans(), n_resamples=0)
+
+
+def test_a_matrix_of_connectivity_follows_the_resampled_rows():
+    X = make_blobs(90, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)[0]
+    model = AgglomerativeClustering(3, connectivity=csr_array(cdist(X, X) < 12))
+    assert ek.cluster_stability(model, X, n_resamples=5, random_state=0).score == 1
