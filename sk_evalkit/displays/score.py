@@ -327,4 +327,4 @@ _MARKS: dict[str, dict[str, Any]] = {
 
 
 def _deviations(scores: list[Floats]) -> Floats:
-    return np.array([folds.std() for folds in scores])
+    return np.array([np.std(folds) for folds in scores])

@@ -154,3 +154,10 @@ def test_a_slip_in_n_bins_is_refused(function):
 def test_a_chart_of_row_ids_is_refused():
     with pytest.raises(ValueError, match="5,000 classes"):
         ek.ConfusionDisplay.from_predictions(np.arange(5000), np.arange(5000))
+
+
+def test_the_best_threshold_tells_the_share_of_weight_that_it_selects():
+    best = ek.best_threshold("f1", Y, SCORE, sample_weight=WEIGHTS)
+    selected = SCORE >= best.threshold  # noqa: SIM300
+    assert (selected & (Y == 0) & (WEIGHTS > 0)).any()
+    assert best.fraction == approx(np.average(selected, weights=WEIGHTS))

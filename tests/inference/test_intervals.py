@@ -317,3 +317,25 @@ def test_a_flawless_model_may_have_missed_rows_by_the_rule_of_three(name, worst)
     result = ek.confidence_interval(name, y, y.astype(float))
     farthest = result.estimate + (1 - 0.025 ** (1 / 50)) * (worst - result.estimate)
     assert sorted([result.estimate, farthest]) == approx(list(bounds(result)))
+
+
+def test_mcnemar_counts_the_rows_won_and_lost():
+    y = np.tile([0, 1], 100)
+    a, b = np.where(np.arange(200) < 10, 1 - y, y), np.where(np.arange(200) >= 170, 1 - y, y)
+    result = ek.compare("accuracy", y, a, b)
+    half = stats.norm.ppf(0.975) * np.sqrt(41 - 20**2 / 202) / 202
+    assert bounds(result) == approx((20 / 202 - half, 20 / 202 + half))
+    assert result.statistic == approx(20 / np.sqrt(40))
+    assert result.pvalue == approx(stats.binomtest(30, 40).pvalue)
+
+
+def test_the_error_of_a_difference_is_the_jackknifes():
+    rng = np.random.default_rng(0)
+    y = rng.lognormal(size=15)
+    a, b = y + rng.normal(size=(2, 15))
+    gaps = [
+        sk.r2_score(y[rest], a[rest]) - sk.r2_score(y[rest], b[rest])
+        for rest in ~np.eye(15, dtype=bool)
+    ]
+    result = ek.compare("r2", y, a, b)
+    assert result.statistic == approx(result.difference / np.sqrt(14 * np.var(gaps)))

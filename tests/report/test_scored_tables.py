@@ -317,3 +317,25 @@ def test_the_heading_counts_the_cases_behind_counted_rows():
 def test_two_metrics_may_not_share_a_name():
     with pytest.raises(ValueError, match="distinct names"):
         ek.evaluate_predictions(CODES, y_proba=RISK, metrics=["log_loss", "neg_log_loss"])
+
+
+@pytest.mark.parametrize(
+    ("baseline", "served"),
+    [
+        (RISK < 0.5, {"accuracy"}),
+        (1 - RISK, {"accuracy", "log_loss", "roc_auc"}),
+        (5 - 9 * RISK, {"roc_auc"}),
+    ],
+)
+def test_a_baseline_is_read_as_labels_or_probabilities_or_scores(baseline, served):
+    metrics = ["roc_auc", "log_loss", "accuracy"]
+    y = Y == "good"
+    table = ek.evaluate_predictions(y, y_proba=1 - RISK, baseline=baseline, metrics=metrics).table
+    assert set(table["baseline"].dropna().index) == served
+    assert table["baseline"].dropna().to_dict() == approx(table["value"][list(served)].to_dict())
+
+
+@pytest.mark.parametrize(("shift", "has_table"), [(0, True), (-50, False)])
+def test_only_amounts_that_add_up_get_a_gains_table(shift, has_table):
+    report = ek.evaluate_predictions(AMOUNTS + shift, y_pred=AMOUNTS + RISK)
+    assert ("Gains table" in report.to_html()) == has_table

@@ -84,3 +84,9 @@ def test_estimators_with_other_results():
         ek.summarize(RidgeCV(store_cv_results=True).fit(X, y))
     with pytest.raises(ValueError, match=r"no test_\* scores, only \['scores'\]"):
         ek.summarize({"scores": [1]})
+
+
+def test_an_alias_finds_its_own_column_among_others():
+    scoring = ek.get_scorers(["r2", "neg_mean_absolute_error"])
+    search = GridSearchCV(Ridge(), {"alpha": [1]}, scoring=scoring, refit=False).fit(X, y)
+    assert ek.ScoreDisplay.from_search(search, metric="mae").means == pytest.approx([MAE])

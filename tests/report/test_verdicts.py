@@ -461,3 +461,10 @@ def test_models_of_different_quantiles_have_no_default_metric():
     models = {alpha: QuantileRegressor(quantile=alpha) for alpha in (0.1, 0.9)}
     with pytest.raises(ValueError, match="different quantiles"):
         ek.evaluate(models, *load_diabetes(return_X_y=True), cv=2)
+
+
+def test_a_reversal_shows_at_any_level_of_y():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=300)
+    report = ek.evaluate_predictions(1e4 + signal + rng.normal(size=300), y_pred=1e4 - signal)
+    assert report.findings[0].endswith("Its predictions run against the truth.")

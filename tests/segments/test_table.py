@@ -275,3 +275,14 @@ def test_a_users_total_is_compared_per_row():
     table = ek.metric_table({"saved": saved}, y, called, by=by, reference="large", n_resamples=50)
     assert table["saved"].tolist() == [5600, 1400]
     assert table.loc["small", ["saved_difference", "saved_p_value"]].tolist() == [0, 1]
+
+
+def test_a_total_differs_as_its_mean_per_row_does():
+    y, by = np.tile([1, 0], 500), np.repeat([0, 1], [800, 200])
+    called = np.where(np.arange(1000) % np.where(by, 4, 10), y, 0)
+    table = ek.metric_table(
+        ["profit", "accuracy"], y, called, by=by, reference=0, tp_value=1, tn_value=1
+    ).loc[1]
+    assert table["profit_difference"] == pytest.approx(-0.15)
+    assert table["accuracy_p_value"] < 1e-6
+    assert table["profit_p_value"] < 1e-4
