@@ -44,6 +44,11 @@ def _has_arrow_nulls(values: Any) -> bool:
     return any(getattr(one, "null_count", 0) for one in getattr(values, "columns", [values]))
 
 
+def column_names(table: Any) -> list[Any]:
+    """List the names of a frame's columns, or nothing for an array."""
+    return list(getattr(table, "column_names", getattr(table, "columns", ())))
+
+
 def as_floats(values: Any, name: str) -> Floats:
     """Convert to float64. NaN is left to the caller, who finds it for free in a sum or range."""
     return as_numbers(values, name).astype(np.float64, copy=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,8 @@ class Indicators:
 
     matrix: Any
     """Booleans of shape (rows, labels): an ndarray, or a `csr_array` that stores only True."""
+    names: Sequence[Any] = ()
+    """The names of a frame's columns, which a report shows in place of their numbers."""
 
     def __len__(self) -> int:
         return int(self.matrix.shape[0])

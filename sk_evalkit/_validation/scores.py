@@ -11,6 +11,7 @@ from sk_evalkit._typing import Array, Floats, Label, PositiveScores
 from sk_evalkit._validation.arrays import (
     as_weights,
     check_lengths,
+    column_names,
     counted_rows,
     finite_range,
 )
@@ -63,7 +64,7 @@ class ClassScores:
 
 def by_column_names(scores: Any, truth: Labels | Indicators, labels: Any) -> Any:
     """Sort the columns of a frame that names them by the classes, unless `labels` orders them."""
-    names = getattr(scores, "column_names", getattr(scores, "columns", ()))
+    names = column_names(scores)
     if len(names) < 2 or labels is not None or isinstance(truth, Indicators):
         return scores
     names, classes = list(map(str, names)), list(map(str, complete_pair(truth.classes)))

@@ -11,10 +11,16 @@ from scipy.sparse import issparse
 
 from sk_evalkit._predictions import Output, Predictions, as_groups
 from sk_evalkit._typing import Floats, Label
-from sk_evalkit._validation.arrays import as_array, as_floats, as_weights, finite_range
+from sk_evalkit._validation.arrays import (
+    as_array,
+    as_floats,
+    as_weights,
+    column_names,
+    finite_range,
+)
 from sk_evalkit._validation.categories import ordered_categories
 from sk_evalkit._validation.labels import Labels, as_labels, complete_pair, merge_classes
-from sk_evalkit._validation.multilabel import as_targets
+from sk_evalkit._validation.multilabel import Indicators, as_targets
 from sk_evalkit.report.plan import Plan
 from sk_evalkit.scoring.adapter import count_rows, take_rows
 from sk_evalkit.scoring.fold import known_labels
@@ -44,6 +50,8 @@ def read_known(
         truth = known_labels(y)
     if isinstance(truth, Labels):
         truth = replace(truth, codes=truth.codes.copy())
+    elif isinstance(truth, Indicators):
+        truth = replace(truth, names=column_names(y))
     if task == "classification":
         classes = truth.classes
         if isinstance(truth, Labels):

@@ -99,7 +99,7 @@ class Evaluation:
 
         It is empty without predicted labels. A dict of models adds a first level to the index.
         """
-        return self._stacked(self._of_each(tables.per_class))
+        return self._stacked(self._of_each(partial(tables.per_class, self._plan)))
 
     @cached_property
     def segments(self) -> pd.DataFrame:
@@ -175,7 +175,7 @@ class Evaluation:
         facts = {"Evaluated": self._caption} if title else {}
         facts |= self._facts | {"Made": f"{self._date}, with sk_evalkit {version('sk-evalkit')}"}
         shown = {
-            "Classes": self._of_each(tables.per_class),
+            "Classes": self._of_each(partial(tables.per_class, self._plan)),
             "Gains table": self._of_each(partial(tables.gains, self._plan)),
         }
         document = self._document(shown, segment_columns=8)

@@ -33,11 +33,16 @@ def class_rates(rows: Predictions) -> dict[str, Any]:
     return rates
 
 
-def per_class(rows: Predictions) -> pd.DataFrame | None:
+def per_class(plan: Plan, rows: Predictions) -> pd.DataFrame | None:
     """Tabulate `class_rates`, if there are predicted labels."""
     import pandas as pd
 
-    return pd.DataFrame(class_rates(rows)).set_index("class") if "labels" in rows.outputs else None
+    if "labels" not in rows.outputs:
+        return None
+    rates = class_rates(rows)
+    if rows.task == "multilabel" and plan.known.truth.names:
+        rates["class"] = plan.known.truth.names
+    return pd.DataFrame(rates).set_index("class")
 
 
 def gains(plan: Plan, rows: Predictions) -> pd.DataFrame | None:

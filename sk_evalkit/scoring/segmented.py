@@ -11,6 +11,7 @@ from scipy.sparse import issparse
 
 from sk_evalkit._metric import Metric, suggest
 from sk_evalkit._predictions import Predictions
+from sk_evalkit._validation.arrays import column_names
 from sk_evalkit._validation.keys import as_keys
 from sk_evalkit.metrics._by_segment import Split
 from sk_evalkit.scoring.adapter import take_rows
@@ -21,7 +22,7 @@ def column_of(X: Any, by: str | int | None) -> Any:
     if by is None:
         raise ValueError("across needs segments: pass by, a column of X or routed metadata.")
     if isinstance(by, str):
-        names = [str(name) for name in getattr(X, "column_names", getattr(X, "columns", []))]
+        names = [str(name) for name in column_names(X)]
         if by not in names:
             raise ValueError(
                 f"by={by!r} is not a column of X, and no metadata of that name was routed to the "

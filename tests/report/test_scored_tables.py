@@ -339,3 +339,20 @@ def test_a_baseline_is_read_as_labels_or_probabilities_or_scores(baseline, serve
 def test_only_amounts_that_add_up_get_a_gains_table(shift, has_table):
     report = ek.evaluate_predictions(AMOUNTS + shift, y_pred=AMOUNTS + RISK)
     assert ("Gains table" in report.to_html()) == has_table
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_the_labels_of_a_frame_keep_their_names(frame):
+    flags = MULTILABEL[1]
+    y = frame(dict(zip("wxyz", flags.T, strict=True)))
+    support = ek.evaluate_predictions(y, y_pred=flags[::-1]).per_class["support"]
+    assert support.to_dict() == dict(zip("wxyz", flags.sum(axis=0), strict=True))
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_probabilities_that_do_not_sum_to_one_get_a_warning():
+    proba = np.full((3, 3), 1 / 3)
+    assert ek.log_loss([0, 1, 2], proba) == approx(np.log(3))
+    for factor in (0.99, 1.01):
+        with pytest.warns(UserWarning, match=f"sum to {factor}"):
+            ek.log_loss([0, 1, 2], factor * proba)
