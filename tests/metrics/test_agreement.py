@@ -316,3 +316,8 @@ def test_stability_index_sees_a_shift_between_tied_values():
         ek.population_stability_index([1, 2], [2, 2], n_bins=2),
         0.4999 * np.log(5000) + 0.5 * np.log(2),
     )
+
+
+def test_a_precision_that_is_met_exactly_counts():
+    y = [1, 0, 1, 1, 1, 0, 0, 1]
+    assert ek.recall_at_precision(y, -np.arange(8), precision=0.8) == pytest.approx(0.8)
