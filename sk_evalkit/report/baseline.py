@@ -46,24 +46,28 @@ class Baseline:
 
     def predictions(self, name: str, fold: int) -> Predictions | None:
         """Return what the baseline predicts for a metric's sake, if it can serve it."""
-        metric = self.plan.metrics[name]
         if self.given is not None:
             trial = self.given[fold]
             return trial.predictions if name in trial.measured.values else None
-        train, test = self._folds[fold]
-        if any(rows.weights is not None and not rows.weights.any() for rows in (train, test)):
+        constant = self._constant(name, fold)
+        return constant and predicting(self._folds[fold][1], constant)
+
+    def _constant(self, name: str, fold: int) -> Constant | None:
+        if any(rows.weights is not None and not rows.weights.any() for rows in self._folds[fold]):
             return None
         if (name, fold) not in self._constants:
-            self._constants[name, fold] = best_constant(metric, train)
-        return predicting(test, self._constants[name, fold])
+            train = self._folds[fold][0]
+            self._constants[name, fold] = best_constant(self.plan.metrics[name], train)
+        return self._constants[name, fold]
 
     def value(self, name: str, fold: int) -> float:
         """Return the baseline's value of a metric in a fold."""
         if self.given is not None:
             return self.given[fold].measured.values.get(name, np.nan)
         if (name, fold) not in self._values:
-            metric = self.plan.metrics[name]
-            self._values[name, fold] = value_of(metric, self.predictions(name, fold))
+            metric, constant = self.plan.metrics[name], self._constant(name, fold)
+            rows = constant and predicting(_condensed(metric, self._folds[fold][1]), constant)
+            self._values[name, fold] = value_of(metric, rows)
         return self._values[name, fold]
 
 
@@ -133,12 +137,24 @@ def _best_label(metric: Metric, rows: Predictions) -> Any:
         return _best_of(metric, rows, "labels", candidates)
     # Only a user's own costs can favour a class that is not among the two most frequent.
     order = np.argsort(-prior, kind="stable")[: _MOST_CLASSES if metric.is_foreign else 2]
-    if not metric.is_foreign and not metric.per_row_options(rows):
-        # One weighted row per class says all that a constant can be judged by.
-        classes = Labels(sorted(rows.classes), np.argsort(np.argsort(rows.classes)))
-        few = Predictions(classes, {}, rows.classes, pos_label=rows.pos_label, weights=prior)
-        rows = rows.once("by class", lambda: few)
-    return _best_of(metric, rows, "labels", [rows.classes[place] for place in order])
+    candidates = [rows.classes[place] for place in order]
+    return _best_of(metric, _condensed(metric, rows), "labels", candidates)
+
+
+def _condensed(metric: Metric, rows: Predictions) -> Predictions:
+    """Keep one weighted row per class, where that says all that a constant can be judged by."""
+    truth = rows.truth
+    if not isinstance(truth, Labels) or metric.is_foreign or "values" in metric.outputs:
+        return rows
+    if metric.per_row_options(rows):
+        return rows
+
+    def build() -> Predictions:
+        weights = np.bincount(truth.codes, rows.weights).astype(np.float64)
+        classes = replace(truth, codes=np.arange(len(weights)))
+        return Predictions(classes, {}, rows.classes, pos_label=rows.pos_label, weights=weights)
+
+    return rows.once("by class", build)
 
 
 def _best_value(metric: Metric, rows: Predictions) -> Any:
