@@ -360,7 +360,7 @@ def _check_outputs(
         found = read_class_scores(truth, values, weights, classes, name).classes
     if "y_proba" in columns and columns["y_proba"].shape[1:] == (2,):
         # Only one of the two columns is read from here on.
-        low, high = finite_range(columns["y_proba"].sum(axis=1), "y_proba")
+        low, high = finite_range(np.add(*columns["y_proba"].T, dtype=np.float64), "y_proba")
         if low < 0.98 or high > 1.02:
             raise ValueError(
                 f"The two columns of probabilities sum to {low:.3g} to {high:.3g}, not to 1, so "

@@ -33,10 +33,10 @@ def isotonic_steps(ties: Bins) -> Bins:
 def decompose(steps: Bins) -> Decomposition:
     """Compare the squared errors of the predictions, of the steps and of one constant."""
     rows, whole = steps.rows, Bins.whole(steps.rows)
-    errors = rows.observed - rows.predicted
-    given = float(whole.mean(np.square(errors, out=errors))[0])
-    np.subtract(rows.observed, steps.for_rows(steps.observed), out=errors)
-    recalibrated = float(whole.mean(np.square(errors, out=errors))[0])
+    given, recalibrated = (
+        float(whole.mean((rows.observed - predicted) ** 2)[0])
+        for predicted in (rows.predicted, steps.for_rows(steps.observed))
+    )
     shares = steps.weight / steps.weight.sum()
     between = float(shares @ (steps.observed - shares @ steps.observed) ** 2)
     return Decomposition(max(given - recalibrated, 0.0), between, between + recalibrated)

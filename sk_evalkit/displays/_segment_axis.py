@@ -104,9 +104,8 @@ class SegmentAxis:
             small, large = np.percentile(n_rows[n_rows > 0], [25, 75])
             ranks = _ranks(badness) + 1 if large < 1.1 * small else None
             for one, own in zip(self.series, codes, strict=True):
-                self._move(
-                    one, np.where(one.n_rows, one.n_rows if ranks is None else ranks[own], np.nan)
-                )
+                places = one.n_rows if ranks is None else ranks[own]
+                self._move(one, np.where(one.n_rows, places, np.nan))
             self._label_funnel(keys, codes[0], is_ranked=ranks is not None)
             return
         places = _along_line(keys) if self.kind == "line" else _down_list(keys, badness)

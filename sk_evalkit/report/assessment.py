@@ -32,6 +32,7 @@ class Assessment:
     folds: dict[str, Floats] = field(default_factory=dict)
     """Each metric's value in each fold, with NaN where it has none."""
     arbitrary: Collection[str] = ()
+    """The metrics whose value is only a convention, on all rows together."""
 
     def row(self, name: str) -> dict[str, float]:
         """Return one metric's entry in each column."""

@@ -120,7 +120,7 @@ def evaluate(
     seen = [Fold(model, X).model_classes for model in entrants if cv is None]
     known = columns.read_known(task, y, n_rows, seen, pos_label, sample_weight, groups)
     notes = []
-    if task == "clustering" and y is not None:
+    if y is not None and known.truth is None:  # only a clustering gets this far
         try:
             as_labels(y, "y")
         except ValueError as error:

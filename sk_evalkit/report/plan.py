@@ -59,9 +59,9 @@ class Plan:
         is_listed = metrics is not None and not (isinstance(metrics, str) and metrics in SETS)
         if not is_listed:
             has_size = in_folds or "n_samples" in options
-            if loss and not metrics:
+            if loss:
                 loss = loss[0], options.pop("alpha" if loss[0] == "quantile" else "power", loss[1])
-            metrics = _defaults(metrics or task, known, None if metrics else loss, has_size)
+            metrics = _defaults(metrics or task, known, loss, has_size)
         elif not isinstance(metrics, str | Mapping) and not callable(metrics):
             metrics = list(metrics)
         named = named_metrics(metrics, options, judging=True)

@@ -94,17 +94,10 @@ class _EvalMetric:
         if self.metric.best == "zero":
             self.title = f"abs_{self.title}"
         self._name, self._keywords = name, dict(options)
-        if classes is not None:
-            self._keywords["classes"] = self._as_given()
+        if known is not None:
+            self._keywords["classes"] = _listed(known)
         if margins:
             self._keywords["margins"] = True
-
-    def _as_given(self) -> Any:
-        import pandas as pd
-
-        if self.classes and self.order:
-            return pd.Categorical(self.classes, list(self.order), ordered=True)
-        return self.classes
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(eval_metric, **self._keywords), (self._name, self.library)
@@ -148,7 +141,7 @@ class _EvalMetric:
         has_classes = predicted.size > truth.size
         if self.margins:
             predicted = special.softmax(predicted, 1) if has_classes else special.expit(predicted)
-        output = _output_for(self.metric, truth, predicted)
+        output = _output_for(self.metric, truth, has_classes=has_classes)
         if output == "values":
             if truth.size == predicted.size:  # XGBoost flattens several targets
                 truth = truth.reshape(predicted.shape)
@@ -208,9 +201,18 @@ class _EvalMetric:
         return Labels(self.classes, np.arange(len(self.classes)), self.order).take(whole)
 
 
-def _output_for(metric: Metric, truth: Array, predicted: Floats) -> Output:
+def _listed(labels: Labels) -> Any:
+    """List each class once, in a form that keeps their order and holds no private type."""
+    if not labels.order:
+        return labels.classes
+    import pandas as pd
+
+    return pd.Categorical(labels.classes, list(labels.order), ordered=True)
+
+
+def _output_for(metric: Metric, truth: Array, *, has_classes: bool) -> Output:
     """Pick what the metric reads. For a scorer of `predict`, the truth tells the kind of model."""
-    if "values" in metric.outputs and predicted.size > truth.size:
+    if "values" in metric.outputs and has_classes:
         return "labels"  # which may be ratings, to be judged by the size of their errors
     if {"labels", "values"}.issubset(metric.outputs):
         return "labels" if np.isin(truth, (0, 1)).all() else "values"

@@ -277,7 +277,7 @@ class Fold:
         """Return a metric completed, and the one output that it reads."""
         self._refuse_recoded(metric)
         if metric.is_foreign and metric.outputs[0] == "clusters" and self.y is not None:
-            as_labels(self.y, "y")  # says why y is of no use, if it is not
+            self.remember("y", lambda: as_labels(self.y, "y"))  # says why y is of no use, if so
         if metric.statistic.response != "labels" or metric.option("average") == "binary":
             self.check_pos_label(metric.option("pos_label") if self.y is not None else None)
         metric = self.complete(metric, space)

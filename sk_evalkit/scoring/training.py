@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import BaggingRegressor
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import RFE
 from sklearn.frozen import FrozenEstimator
@@ -32,6 +31,8 @@ _QUANTILES = ("quantile", "quantile_alpha", "alpha")
 
 def _layers(estimator: Estimator) -> list[Estimator]:
     """List an estimator and those inside it that predict for it, whether fitted or not."""
+    from sklearn.ensemble import BaggingRegressor  # slow to import, and only a report needs it
+
     inner = None
     if isinstance(estimator, Pipeline):
         inner = estimator.steps[-1][1]

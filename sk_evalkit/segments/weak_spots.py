@@ -129,7 +129,8 @@ class _Contest:
     def _handicap(self, own: Predictions, rest: Predictions) -> float:
         """Return how a flawless model's value would differ: profit and lift follow the classes."""
         output = own.first_of(self.metric.outputs)
-        if not own.classes or output is None:
+        assert output is not None
+        if not own.classes:
             return 0.0
         try:
             there, elsewhere = (self._value(rows.flawless(output)) for rows in (own, rest))
