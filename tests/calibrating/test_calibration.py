@@ -307,3 +307,45 @@ def test_rates_by_grade_are_not_taken_for_identical_cases():
     )
     assert_allclose(result.table["observed"], rates)
     assert result.table["p_value"].min() > 0.1
+
+
+def test_mirrored_amounts_get_mirrored_limits():
+    rng = np.random.default_rng(0)
+    mean = rng.normal(size=400)
+    y = mean + rng.lognormal(0, 1, 400)
+    with pytest.warns(UndefinedMetricWarning):  # negative amounts have no slope
+        up, down = (ek.calibration(s * y, s * mean, by=mean > 0).table for s in (1, -1))
+    assert_allclose(up[["low", "high"]], -down[["high", "low"]])
+
+
+@pytest.mark.parametrize("heaviness", [0, 8])
+def test_weighted_limits_are_the_same_for_either_class(heaviness):
+    rng = np.random.default_rng(0)
+    risk = rng.uniform(0.1, 0.7, 400)
+    bad = rng.random(400) < expit(4 * logit(risk))
+    weights = rng.uniform(1, 2, 400) * np.exp(heaviness * abs(bad - risk))
+    one, other = (
+        ek.calibration(y, p, by=np.arange(400) % 2, sample_weight=weights)
+        for y, p in [(bad, risk), (~bad, 1 - risk)]
+    )
+    assert_allclose(one.table[["low", "high"]], 1 - other.table[["high", "low"]])
+    assert_allclose(one.low * one.expected_total + other.high * other.expected_total, weights.sum())
+
+
+def test_a_total_varies_at_least_as_its_probabilities_claim():
+    rng = np.random.default_rng(0)
+    risk = rng.uniform(0.1, 0.9, 20_000)
+    result = ek.calibration(rng.random(20_000) < expit(5 * logit(risk)), risk)
+    half = (result.high - result.low) * result.expected_total / 2
+    assert half == pytest.approx(1.96 * np.sqrt(risk @ (1 - risk)), rel=0.02)
+
+
+def test_heavy_rows_with_large_errors_widen_a_bin():
+    rng = np.random.default_rng(0)
+    risk = rng.random(2000)
+    bad = rng.random(2000) < risk
+    options = {"n_bins": 1, "sample_weight": np.exp(3 * abs(bad - risk))}
+    varied, flat = (
+        ek.calibration(bad, p, **options).table.iloc[0] for p in (risk, 0.5 + risk / 1e6)
+    )
+    assert varied["high"] - varied["low"] > 1.1 * (flat["high"] - flat["low"])

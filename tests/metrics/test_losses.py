@@ -13,6 +13,7 @@ import sk_evalkit as ek
 from sk_evalkit._registry import METRICS
 from sk_evalkit._statistics.quantiles import Quantiles
 from sk_evalkit._statistics.residuals import Residuals
+from sk_evalkit.metrics._constants import middle_of_densest_half
 from tests.samples import names_where, needed_options, over, sample_for
 
 RNG = np.random.default_rng(0)
@@ -138,3 +139,8 @@ def test_a_resample_of_one_value_has_no_variance():
     counts = np.zeros((5, 40))
     counts[:3] = np.random.default_rng(0).uniform(size=(3, 40))
     assert not residuals.with_totals(residuals.contributions().T @ counts).variance().any()
+
+
+@pytest.mark.parametrize("weights", [None, np.full(4, 0.1)])
+def test_the_densest_half_holds_more_than_half_of_the_weight(weights):
+    assert middle_of_densest_half(np.array([0.0, 1, 10, 13]), weights) == 5

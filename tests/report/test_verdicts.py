@@ -468,3 +468,27 @@ def test_a_reversal_shows_at_any_level_of_y():
     signal = rng.normal(size=300)
     report = ek.evaluate_predictions(1e4 + signal + rng.normal(size=300), y_pred=1e4 - signal)
     assert report.findings[0].endswith("Its predictions run against the truth.")
+
+
+def test_a_model_of_several_outputs_is_tested_by_its_own_metric():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=(200, 2)) * [1, 100]
+    # R² weighs the outputs alike, where the squared error would see only the second.
+    ours, theirs = y + rng.normal(size=(2, 200, 2)) * [[[0.1, 50]], [[0.9, 30]]]
+    lead = ek.evaluate_predictions(y, y_pred={"a": ours, "b": theirs}).findings[0]
+    assert lead.startswith("a leads b in R²")
+    assert "The lead is real" in lead
+
+    # Here the other model is clearly better in nothing but the output that is large.
+    ours, theirs = y + rng.normal(size=(2, 200, 2)) * [[[0.5, 30]], [[0.3, 50]]]
+    lead = ek.evaluate_predictions(y, y_pred={"a": ours, "b": theirs}).findings[0]
+    mirrored = ek.evaluate_predictions(
+        y * [100, 0.01], y_pred={"a": ours * [100, 0.01], "b": theirs * [100, 0.01]}
+    ).findings[0]
+    assert "may be luck" in lead
+    assert mirrored == lead
+
+
+def test_a_large_profit_is_written_out():
+    y = np.tile([1, 0], 20)
+    assert "51,080" in repr(ek.evaluate_predictions(y, y_pred=y, metrics=["profit"], tp_value=2554))

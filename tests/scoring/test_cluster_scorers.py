@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import sk_evalkit as ek
 
@@ -169,3 +169,10 @@ def test_a_missing_known_label_is_named():
     with pytest.raises(ValueError, match="y contains nan"):
         ek.get_scorer("adjusted_rand_score")(model, BLOBS, y)
     assert ek.evaluate(model, BLOBS, y).notes[0].startswith("The clusters are not compared with y")
+
+
+def test_a_distance_on_the_globe_is_not_applied_to_another_space():
+    X = 5 * BLOBS
+    model = make_pipeline(FunctionTransformer(np.radians), DBSCAN(0.1, metric="haversine")).fit(X)
+    expected = ek.silhouette_score(X, model[-1].labels_)
+    assert ek.get_scorer("silhouette", space="input")(model, X) == approx(expected)

@@ -330,3 +330,10 @@ def test_stored_pickles_open():
     assert scorer.get_metadata_routing().score.requests == {"sample_weight": "w"}
     rule = pickle.loads(b"\x80\x02csk_evalkit\nrefit_best\n)\x81}Vmetric\nVks\nsb.")
     assert rule == ek.refit_best("ks")
+
+
+@pytest.mark.parametrize("name", ["f1", "average_precision"])
+def test_a_positive_class_that_the_model_lacks_is_named(name):
+    features, y = np.arange(8.0)[:, None], np.arange(8) % 2
+    with pytest.raises(ValueError, match="not one of the estimator's classes"):
+        ek.get_scorer(name, pos_label=7)(LogisticRegression().fit(features, y), features, y)

@@ -6,7 +6,7 @@ from sklearn import metrics as sk
 
 import sk_evalkit as ek
 from sk_evalkit._statistics.condensing import condense, merge_ties
-from sk_evalkit._statistics.sorting import SortedScores, sort_keys
+from sk_evalkit._statistics.sorting import SortedScores, even_cuts, sort_keys
 from tests.samples import at_scale
 
 N = 70_000  # several blocks, and enough to be condensed
@@ -91,3 +91,9 @@ def test_two_threads_sort_as_one():
     with at_scale():
         sort_keys(keys)
     np.testing.assert_array_equal(keys, expected)
+
+
+@pytest.mark.parametrize("weight", [0.1, 1e6 / 3, 1e9 / 7])
+def test_rounding_does_not_decide_between_two_equally_even_cuts(weight):
+    below = np.append(0, np.full(105, weight).cumsum())
+    np.testing.assert_array_equal(even_cuts(below, 10), even_cuts(np.arange(106.0), 10))
