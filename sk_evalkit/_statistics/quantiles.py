@@ -15,6 +15,14 @@ def pinball(errors: Floats, alpha: float) -> Floats:
     return np.maximum((1 - alpha) * errors, -alpha * errors)
 
 
+def largest(values: Floats, count: int) -> Floats:
+    """Return the `count` largest values, from the top down."""
+    if len(sample := values[::32]) > count:
+        # The largest of some values are a floor for the largest of all.
+        values = values.compress(values >= np.partition(sample, -count)[-count])
+    return np.sort(np.partition(values, -count)[-count:])[::-1]
+
+
 class Quantiles:
     """The quantiles of one column under any weights, for which it is sorted only once."""
 

@@ -17,9 +17,9 @@ from sk_evalkit._validation.options import choice
 from sk_evalkit.inference import bootstrap, closed_forms
 from sk_evalkit.inference.class_averages import is_class_average, linearize
 from sk_evalkit.inference.design import TooLittleData, WeightKind
-from sk_evalkit.inference.jackknife import Spread
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.inference.sample import FEW, Sample, warn_no_spread
+from sk_evalkit.inference.spread import Difference
 from sk_evalkit.scoring.resolve import as_metric
 
 
@@ -221,8 +221,7 @@ def _jackknife(sample: Sample, place: int, difference: float) -> _Test:
         error = error if error > 1e-12 else a.unseen
         return _student(sample, place, difference, error, sample.freedom(place))
     a_sums, b_sums = sample.sums(place)
-    falls = a_sums.falls(metrics[0]) - b_sums.falls(metrics[1])
-    spread = Spread(falls, design, "difference")
+    spread = Difference(a_sums.falls(metrics[0]), b_sums.falls(metrics[1]), design, metrics[0])
     if not spread.varies(np.abs(sample.estimates[place]).max()):
         return _student(sample, place, difference, 0, spread.freedom)
     low, high = spread.bounds(difference, sample.resampling.tail)

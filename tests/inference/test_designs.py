@@ -237,14 +237,54 @@ def test_r2_of_claims_is_covered_without_wild_bounds():
     assert np.median(high - low) < 0.1
 
 
-def test_a_heavy_tail_does_not_pass_for_a_difference():
-    rng, y = np.random.default_rng(0), np.zeros(200)
-    tests = [
-        ek.compare("mse", y, rng.standard_t(3, 200), rng.normal(0, np.sqrt(3), 200))
-        for _ in range(300)
-    ]
-    assert np.mean([test.pvalue < 0.05 for test in tests]) < 0.11
+@pytest.mark.parametrize("metric", ["r2", "wape"])
+def test_one_huge_error_leaves_a_ratio_short_of_perfect_and_within_reason(metric):
+    y = np.arange(1.0, 51)
+    result = ek.confidence_interval(metric, y, y + 30 * (y == 4))
+    perfect = float(metric == "r2")
+    near, far = sorted(abs((end - perfect) / (result.estimate - perfect)) for end in bounds(result))
+    # A Poisson count of 1 has a mean between 0.025 and 5.6.
+    assert 0.025 < near < 0.2
+    assert 5.6 < far < 20
+
+
+def test_r2_of_many_rows_has_the_textbook_interval():
+    rng = np.random.default_rng(0)
+    signal, noise = rng.normal(size=(2, 20_000))
+    result = ek.confidence_interval("r2", 2 * signal + noise, 2 * signal)
+    half = 1.96 * np.sqrt(4 * 0.8 * 0.2**2 / 20_000)
+    assert result.estimate - result.low == approx(half, rel=0.04)
+    assert result.high - result.estimate == approx(half, rel=0.04)
+
+
+@pytest.mark.parametrize("metric", ["mse", "r2"])
+def test_a_heavy_tail_does_not_pass_for_a_difference(metric):
+    rng, tests = np.random.default_rng(0), []
+    for _ in range(2000):
+        y = rng.normal(0, 5, 200)
+        models = y + rng.standard_t(3, 200), y + rng.normal(0, np.sqrt(3), 200)
+        tests.append(ek.compare(metric, y, *models))
+    assert 0.04 < np.mean([test.pvalue < 0.05 for test in tests]) < 0.07
     assert all((test.pvalue < 0.05) == (test.low > 0 or test.high < 0) for test in tests)
+
+
+@pytest.mark.parametrize("metric", ["mse", "r2", "mean_bias", "normalized_gini"])
+def test_the_order_of_two_models_with_unlike_tails_only_turns_the_result(metric):
+    rng = np.random.default_rng(0)
+    y = rng.normal(30, 5, 200)
+    a, b = y + rng.standard_t(3, 200), y + rng.normal(0, 2, 200)
+    one, other = ek.compare(metric, y, a, b), ek.compare(metric, y, b, a)
+    assert (one.low, one.high, one.pvalue) == approx((-other.high, -other.low, other.pvalue))
+
+
+def test_the_gini_of_claims_is_tested_at_about_its_level():
+    rng, pvalues = np.random.default_rng(0), []
+    for _ in range(1000):
+        risk = rng.normal(size=500)
+        y = (rng.random(500) < 0.1 * np.exp(0.6 * risk - 0.18)) * rng.lognormal(size=500)
+        models = 0.8 * risk + 0.6 * rng.normal(size=(2, 500))
+        pvalues.append(ek.compare("normalized_gini", y, *models).pvalue)
+    assert 0.025 < np.mean(np.less(pvalues, 0.05)) < 0.07
 
 
 def test_a_few_outliers_do_not_hide_a_good_model():

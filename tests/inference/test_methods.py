@@ -7,9 +7,9 @@ from pytest import approx  # noqa: PT013
 import sk_evalkit as ek
 from sk_evalkit.inference.class_averages import linearize
 from sk_evalkit.inference.design import Design
-from sk_evalkit.inference.jackknife import Spread
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.inference.sample import Sample
+from sk_evalkit.inference.spread import MEAN, Spread
 from sk_evalkit.scoring.resolve import as_metric
 
 
@@ -20,7 +20,7 @@ def sample_of(name, y, *models, **options):
 
 
 def test_the_jackknife_has_one_degree_of_freedom_less_than_rows():
-    assert Spread(np.arange(12.0), Design(12, None, None, None), "mean").freedom == 11
+    assert Spread(np.arange(12.0), Design(12, None, None, None), MEAN).freedom == 11
 
 
 def test_a_class_average_is_linearised_alike_for_counts_and_repeated_rows():

@@ -6,6 +6,7 @@ from sklearn import metrics as sk
 
 import sk_evalkit as ek
 from sk_evalkit._statistics.condensing import condense, merge_ties
+from sk_evalkit._statistics.quantiles import largest
 from sk_evalkit._statistics.sorting import SortedScores, even_cuts, sort_keys
 from tests.samples import at_scale
 
@@ -97,3 +98,11 @@ def test_two_threads_sort_as_one():
 def test_rounding_does_not_decide_between_two_equally_even_cuts(weight):
     below = np.append(0, np.full(105, weight).cumsum())
     np.testing.assert_array_equal(even_cuts(below, 10), even_cuts(np.arange(106.0), 10))
+
+
+@pytest.mark.parametrize("count", [1, 7, 300])
+@pytest.mark.parametrize("n", [300, 20_000])
+def test_the_largest_values(n, count):
+    rng = np.random.default_rng(0)
+    for values in (rng.normal(size=n), rng.integers(3, size=n) * 1.0, np.arange(n) % 32 * -1.0):
+        np.testing.assert_array_equal(largest(values, count), np.sort(values)[::-1][:count])
