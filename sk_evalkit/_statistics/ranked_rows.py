@@ -12,6 +12,7 @@ import numpy as np
 from sk_evalkit._statistics.base import blocks
 from sk_evalkit._statistics.condensing import merge_ties
 from sk_evalkit._statistics.sorting import SortedFlags, SortedScores, group_bounds, running_total
+from sk_evalkit._statistics.threads import threaded_map
 from sk_evalkit._typing import Batched, Bools, Floats, Ints
 
 
@@ -51,9 +52,22 @@ class Steps:
 class Cuts:
     """Every rule ``score >= threshold`` that makes a difference, from selecting nobody to all."""
 
-    thresholds: Floats
+    _sorted: SortedFlags | SortedScores
     tp: Floats
     fp: Floats
+
+    @cached_property
+    def thresholds(self) -> Floats:
+        """The threshold of each cut."""
+        return self.thresholds_at(slice(None))
+
+    def thresholds_at(self, cuts: Ints | slice) -> Floats:
+        """Look up the thresholds of some cuts only."""
+        places = group_bounds(self._sorted.is_last)[cuts]
+        places -= 1
+        thresholds = self._sorted.scores_at(places)
+        thresholds[places < 0] = np.inf  # the cut that selects nobody
+        return thresholds
 
 
 class RankedRows:
@@ -103,25 +117,33 @@ class RankedRows:
         assert self._pattern is not None
         return self._pattern
 
-    def _weigh(self, positive: bool, *row_counts: Ints) -> list[Floats]:
-        """Turn counts of a class's top rows into their weight, in place."""
-        totals = None
-        if self.weights is not None:
-            # totals[k] becomes the weight of the class's top k rows.
-            flags, order = self.pattern()[0], self.by_score.order
-            totals, filled = np.zeros(row_counts[0][-1] + 1), 1
-            for rows in blocks(len(order)):
-                members = order[rows].compress(flags[rows] == positive)
-                totals[filled : filled + len(members)] = self.weights.take(members)
-                filled += len(members)
-            totals.cumsum(out=totals)
+    def _weigh(self, positives: Ints, *negatives: Ints) -> list[Floats]:
+        """Turn rising counts of the top positives, and of the top negatives, into their weight."""
         # Fresh memory is slow, so each float64 weight overwrites the int64 count that it replaces.
         # A block's counts are read before its weights are written, and never again.
-        weighed = [counts.astype(np.int64, copy=False).view(np.float64) for counts in row_counts]
-        for rows in blocks(len(row_counts[0])):
-            for counts, weights in zip(row_counts, weighed, strict=True):
-                weights[rows] = counts[rows] if totals is None else totals.take(counts[rows])
-        return weighed
+        columns = [counts.astype(np.int64, copy=False) for counts in (positives, *negatives)]
+        if self.weights is None:
+            for counts in columns:
+                for rows in blocks(len(counts)):
+                    counts.view(np.float64)[rows] = counts[rows]
+        else:
+            with threaded_map(8 * len(self.weights)) as spread:
+                list(spread(self._weigh_class, [(False, columns[1:]), (True, columns[:1])]))
+        return [counts.view(np.float64) for counts in columns]
+
+    def _weigh_class(self, task: tuple[bool, list[Ints]]) -> None:
+        assert self.weights is not None
+        (positive, left), flags, order = task, self.pattern()[0], self.by_score.order
+        seen, total = 0, 0.0
+        for rows in blocks(len(order)):
+            members = order[rows].compress(flags[rows] == positive)
+            # totals[k] becomes the weight of the class's top `seen + k` rows.
+            totals = np.concatenate([[total], self.weights.take(members)]).cumsum()
+            for place, counts in enumerate(left):
+                end = counts.searchsorted(seen + len(members), side="right")
+                counts.view(np.float64)[:end] = totals.take(counts[:end] - seen)
+                left[place] = counts[end:]
+            seen, total = seen + len(members), totals[-1]
 
     def _groups(self) -> Iterator[tuple[Ints, Ints]]:
         """Count the positives and negatives down to the end of each tie group, block by block.
@@ -151,13 +173,7 @@ class RankedRows:
         """The weight selected at every distinct score."""
         if self._merged is not None:
             return self._merged.cuts
-        sorted_scores = self._sort()
-        thresholds = sorted_scores.scores_at(group_bounds(sorted_scores.is_last) - 1)
-        # The first cut selects nobody, and looked up place -1.
-        thresholds[0] = np.inf
-        del sorted_scores  # its memory serves the counts
-        positives, negatives = self._count_groups()
-        return Cuts(thresholds, *self._weigh(True, positives), *self._weigh(False, negatives))
+        return Cuts(self._sort(), *self._weigh(*self._count_groups()))
 
     @cached_property
     def steps(self) -> Steps:
@@ -172,7 +188,7 @@ class RankedRows:
             positives = np.arange(len(negatives) + 1)
             negatives -= positives[:-1]
             positives[-1] -= 1
-            (fp,) = self._weigh(False, negatives)
+            tp, fp = self._weigh(positives, negatives)
             fp_above = fp
         else:
             # Of each group with a positive: the positives above it, the negatives down to its
@@ -182,9 +198,7 @@ class RankedRows:
                 (groups,) = (found[1:] > found[:-1]).nonzero()
                 parts.append((found.take(groups), passed[1:].take(groups), passed.take(groups)))
             parts.append((found[[-1, -1]], passed[-1:], passed[-1:]))
-            positives, *counts = map(np.concatenate, zip(*parts, strict=True))
-            fp, fp_above = self._weigh(False, *counts)
-        (tp,) = self._weigh(True, positives)
+            tp, fp, fp_above = self._weigh(*map(np.concatenate, zip(*parts, strict=True)))
         return Steps(tp[1:] - tp[:-1], tp[1:], fp, fp_above)
 
     def cells(self) -> Ints:
