@@ -32,11 +32,15 @@ def isotonic_steps(ties: Bins) -> Bins:
 
 def decompose(steps: Bins) -> Decomposition:
     """Compare the squared errors of the predictions, of the steps and of one constant."""
-    rows, whole = steps.rows, Bins.whole(steps.rows)
-    given, recalibrated = (
-        float(whole.mean((rows.observed - predicted) ** 2)[0])
-        for predicted in (rows.predicted, steps.for_rows(steps.observed))
-    )
+
+    def squares(part: Bins, places: slice) -> list[Floats]:
+        rows = part.rows
+        return [
+            part.total((rows.observed - predicted) ** 2, rows.weights)
+            for predicted in (rows.predicted, part.for_rows(steps.observed[places]))
+        ]
+
+    given, recalibrated = (steps.add_up(squares).sum(axis=1) / steps.weight.sum()).tolist()
     shares = steps.weight / steps.weight.sum()
     between = float(shares @ (steps.observed - shares @ steps.observed) ** 2)
     return Decomposition(max(given - recalibrated, 0.0), between, between + recalibrated)

@@ -83,6 +83,13 @@ class _Count(NamedTuple):
         return mean / scale, scale
 
 
+def _weights_by_class(bins: Bins, _: slice) -> list[Floats]:
+    """Add up the weights of events and of other rows, and then their squares."""
+    rows = bins.rows
+    classes = rows.observed, 1 - rows.observed
+    return [bins.total(one, by) for by in (rows.weights, rows.square_weights) for one in classes]
+
+
 class RateLimits(Limits):
     """Beta limits on a rate, which for independent rows of equal weight are the textbook's.
 
@@ -97,9 +104,7 @@ class RateLimits(Limits):
         if rows.sampling_weights is None:
             totals = variances = bins.weight * [bins.observed, 1 - bins.observed]
         else:
-            classes = rows.observed, 1 - rows.observed
-            totals = np.array([bins.total(one, rows.weights) for one in classes])
-            variances = np.array([bins.total(one, rows.square_weights) for one in classes])
+            totals, variances = np.split(bins.add_up(_weights_by_class), 2)
 
         seen_effect, unseen_effect = np.ones((2, len(bins)))
         if rows.groups is not None:
@@ -142,7 +147,7 @@ class RateLimits(Limits):
     def _share_seen(self) -> Floats:
         """The variance of the errors, as a share of that of the outcomes."""
         rate = self.bins.observed
-        return ratio(self.bins.mean(self.noise.squares), rate * (1 - rate), 1)
+        return ratio(self.noise.mean_square(), rate * (1 - rate), 1)
 
     def _weighting_effect(self, variances: Floats) -> Floats:
         """Allow for heavy rows that make the mean prediction uncertain too."""
@@ -153,7 +158,10 @@ class RateLimits(Limits):
     def _share_left(self) -> Floats:
         """Return the share of the binomial variance left, as predicted or, if more, as seen."""
         bins, rate = self.bins, self.bins.expected
-        claimed = ratio(rate - bins.mean(bins.rows.predicted**2), rate * (1 - rate), 0)
+        (squares,) = bins.add_up(
+            lambda part, _: [part.total(part.rows.predicted**2, part.rows.weights)]
+        )
+        claimed = ratio(rate - squares / bins.weight, rate * (1 - rate), 0)
         return np.asarray(np.maximum(claimed, self._share_seen).clip(1 / self.noise.row_count, 1))
 
     @staticmethod

@@ -32,16 +32,24 @@ class Noise:
 
     def residuals(self) -> Floats:
         """Return each row's error, before weighting."""
-        bins = self.bins
-        residuals = bins.rows.observed - bins.rows.predicted
-        residuals -= bins.for_rows(bins.observed - bins.expected)
+        return self._residuals(self.bins, slice(None))
+
+    def _residuals(self, part: Bins, places: slice) -> Floats:
+        residuals = part.rows.observed - part.rows.predicted
+        residuals -= part.for_rows(self.bins.observed[places] - self.bins.expected[places])
         return residuals
 
     @cached_property
-    def squares(self) -> Floats:
-        """Each row's squared error."""
-        residuals = self.residuals()
-        return np.square(residuals, out=residuals)
+    def _squares(self) -> Floats:
+        def totals(part: Bins, places: slice) -> list[Floats]:
+            squares, rows = self._residuals(part, places) ** 2, part.rows
+            return [part.total(squares, weights) for weights in (rows.weights, rows.square_weights)]
+
+        return self.bins.add_up(totals)
+
+    def mean_square(self) -> Floats:
+        """Return each bin's mean squared error."""
+        return np.asarray(self._squares[0] / self.bins.weight)
 
     @cached_property
     def cells(self) -> Cells:
@@ -82,7 +90,7 @@ class Noise:
 
     def row_variance(self) -> Floats:
         """Return the variance of each bin's total, if its rows were independent."""
-        return self.bins.total(self.squares, self.bins.rows.square_weights)
+        return np.asarray(self._squares[1])
 
     def moments(self) -> tuple[Floats, Floats, Floats]:
         """Sum the sizes, squares and cubes of the errors of each bin's rows or groups."""

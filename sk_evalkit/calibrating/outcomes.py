@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from sk_evalkit._statistics.base import dot
+from sk_evalkit._predictions import take_rows
+from sk_evalkit._statistics.base import blocks, dot
 from sk_evalkit._statistics.sorting import (
     SortedFlags,
     SortedScores,
@@ -17,6 +20,7 @@ from sk_evalkit._statistics.sorting import (
     group_bounds,
     running_total,
 )
+from sk_evalkit._statistics.threads import Map, threaded_map
 from sk_evalkit._typing import Array, Floats, Ints
 
 # Bins this large are quicker to sum one by one than through a column of products.
@@ -37,14 +41,12 @@ class Outcomes:
     def __len__(self) -> int:
         return len(self.observed)
 
-    def take(self, rows: Array) -> Outcomes:
-        """Keep some rows, in the order given."""
-        return replace(
-            self,
-            observed=self.observed.take(rows),
-            predicted=self.predicted.take(rows),
-            weights=None if self.weights is None else self.weights.take(rows),
-            groups=None if self.groups is None else self.groups.take(rows),
+    def take(self, rows: Ints | slice, spread: Map = map) -> Outcomes:
+        """Keep some rows, in the order given. `spread` may fetch the columns in threads."""
+        columns = self.predicted, self.weights, self.observed, self.groups
+        predicted, weights, observed, groups = spread(partial(take_rows, rows=rows), columns)
+        return Outcomes(
+            observed, predicted, self.are_events, weights, self.weights_are_counts, groups
         )
 
     @property
@@ -61,10 +63,13 @@ class Outcomes:
     def usual_weights(self) -> Floats:
         """The geometric mean weight of events and of other rows, or of all if there are none."""
         assert self.weights is not None
-        logs = np.log(self.weights)
-        total, own, count = logs.sum(), dot(logs, self.observed), self.observed.sum()
-        classes = (own, count), (total - own, len(logs) - count)
-        means = [part / size if size else total / len(logs) for part, size in classes]
+        sums = np.zeros(3)
+        for rows in blocks(len(self)):
+            logs, observed = np.log(self.weights[rows]), self.observed[rows]
+            sums += logs.sum(), dot(logs, observed), observed.sum()
+        total, own, count = sums
+        classes = (own, count), (total - own, len(self) - count)
+        means = [part / size if size else total / len(self) for part, size in classes]
         return np.asarray(np.exp(means))
 
 
@@ -90,13 +95,17 @@ class Bins:
     def of_predictions(cls, rows: Outcomes) -> Bins:
         """Sort the rows, and give a bin to each distinct prediction from the lowest up."""
         # The fast sorts go from high to low, so they get the negated predictions.
+        observed = rows.observed > 0 if rows.are_events else rows.observed  # quicker to move
         if rows.are_events and rows.weights is None and rows.groups is None:
-            flagged = SortedFlags(-rows.predicted, rows.observed > 0, (-1, 0))
+            flagged = SortedFlags(-rows.predicted, observed, (-1, 0))
             predicted = 0.0 - flagged.scores_at(np.arange(len(rows)))
             rows = replace(rows, observed=flagged.flags.astype(np.float64), predicted=predicted)
             return cls(rows, group_bounds(flagged.is_last))
         by_score = SortedScores(-rows.predicted)
-        return cls(rows.take(by_score.order), group_bounds(by_score.is_last))
+        with threaded_map(8 * len(rows)) as spread:
+            rows = replace(rows, observed=observed).take(by_score.order, spread)
+        rows = replace(rows, observed=rows.observed.astype(np.float64, copy=False))
+        return cls(rows, group_bounds(by_score.is_last))
 
     def merged_evenly(self, n_bins: int) -> Bins:
         """Join neighbours into bins of as equal a weight as they allow."""
@@ -119,6 +128,22 @@ class Bins:
             return np.array([dot(values[a:b], weights[a:b]) for a, b in pairwise(self.bounds)])
         terms = values if weights is None else values * weights
         return np.asarray(np.add.reduceat(terms, self.bounds[:-1], dtype=np.float64))
+
+    def add_up(self, totals: Callable[[Bins, slice], Sequence[Floats]]) -> Floats:
+        """Add up totals by bin a block of rows at a time, so that their terms stay in the cache.
+
+        `totals` gets what a block holds of some bins, and the places of those bins.
+        """
+        sums: Any = None
+        for rows in blocks(len(self.rows)):
+            first, end = self.bounds[:-1].searchsorted([rows.start + 1, rows.stop]).tolist()
+            bounds = self.bounds[first - 1 : end + 1] - rows.start
+            part, places = self.rows.take(rows), slice(first - 1, end)
+            bounds[0], bounds[-1] = 0, len(part)
+            found = totals(Bins(part, bounds), places)
+            sums = np.zeros((len(found), len(self))) if sums is None else sums
+            sums[:, places] += found
+        return np.asarray(sums)
 
     def mean(self, values: Array) -> Floats:
         """Take the weighted mean of a column in each bin."""
@@ -150,8 +175,8 @@ class Bins:
     @cached_property
     def square_weight(self) -> Floats:
         """The variance of each bin's total, if that of every outcome were 1."""
-        squares = self.rows.square_weights
-        return self.weight if squares is None else self.total(squares)
+        weights = self.rows.sampling_weights
+        return self.weight if weights is None else self.total(weights, weights)
 
     @cached_property
     def observed(self) -> Floats:

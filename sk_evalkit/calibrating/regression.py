@@ -11,7 +11,7 @@ from sk_evalkit._typing import Floats
 from sk_evalkit._undefined import Undefined, require
 from sk_evalkit.calibrating.outcomes import Bins
 
-_COARSE_POINTS = 4000
+_COARSE_POINTS = 16_000
 _MAX_STEPS = 200
 
 
@@ -36,8 +36,8 @@ def intercept_and_slope(ties: Bins) -> tuple[float, float]:
     x -= centre
     x /= spread
     points = _Points(x, observed, weight, are_events)
-    line = np.array([_link(dot(observed, weight) / weight.sum(), are_events), 0])
-    if len(x) > 10 * _COARSE_POINTS:
+    line = np.append(_link(np.array([dot(observed, weight) / weight.sum()]), are_events), 0)
+    if len(x) > 3 * _COARSE_POINTS:
         # From a coarse fit, a pass or two over all rows reach the optimum.
         line = points.coarse().fit(line)[0]
     line, has_converged = points.fit(line)
@@ -48,7 +48,10 @@ def intercept_and_slope(ties: Bins) -> tuple[float, float]:
 
 
 def _link(mean: Floats, are_events: bool) -> Floats:
-    return np.log(mean / (1 - mean) if are_events else mean)
+    linked = np.empty(len(mean))
+    for rows in blocks(len(mean)):
+        np.log(mean[rows] / (1 - mean[rows]) if are_events else mean[rows], out=linked[rows])
+    return linked
 
 
 def _require_overlap(observed: Floats, are_events: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from sk_evalkit._statistics.base import dot
+from sk_evalkit._statistics.base import blocks, dot
 from sk_evalkit._typing import Bools, Floats, Ints
 from sk_evalkit._validation.options import choice
 
@@ -30,7 +30,9 @@ def settle_weight_kind(
     WEIGHT_KIND.check("weight_kind", weight_kind)
     if weights is None or weight_kind == "sampling":
         return "sampling"
-    are_whole = np.array_equal(weights, weights.round())
+    are_whole = all(
+        np.array_equal(weights[rows], weights[rows].round()) for rows in blocks(len(weights))
+    )
     if weight_kind == "counts":
         if not are_whole:
             raise ValueError(
