@@ -271,10 +271,18 @@ class Predictions:
     @classmethod
     def pool(cls, parts: Sequence[Predictions]) -> Predictions:
         """Join folds so that each row counts once: by its first prediction, if it has several."""
-        joined = cls.concat(parts)
-        if len(parts) == 1 or np.bincount(joined.rows).max() == 1:
-            return joined
-        return joined.take(np.sort(np.unique(joined.rows, return_index=True)[1]))
+        first, *others = parts
+
+        def join() -> Predictions:
+            joined = cls.concat(parts)
+            is_tested = np.zeros(joined.n_source_rows, dtype=bool)
+            is_tested[joined.rows] = True
+            if np.count_nonzero(is_tested) == len(joined):
+                return joined
+            return joined.take(np.sort(np.unique(joined.rows, return_index=True)[1]))
+
+        # The same folds give the same object, so that tables and tests share its statistics.
+        return first.once(("pool", *others), join) if others else first
 
     def cut(self, threshold: Any) -> Predictions:
         """Label the rows by ``score >= threshold``, or by ``<=`` where low scores are positive."""
@@ -413,7 +421,12 @@ def _join(columns: list[Any]) -> Any:
     if not isinstance(first, Labels):
         return None if first is None else np.concatenate(columns)
     classes = merge_classes("the folds", *(one.classes for one in columns))
-    codes = np.concatenate([one.positions_in(classes).take(one.codes) for one in columns])
+    codes = np.concatenate(
+        [
+            one.codes if one.classes == classes else one.positions_in(classes).take(one.codes)
+            for one in columns
+        ]
+    )
     return replace(first, classes=classes, codes=codes)
 
 

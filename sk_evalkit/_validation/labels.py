@@ -8,17 +8,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import Enum
+from functools import cached_property
 from itertools import count
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from sk_evalkit._typing import Array, Bools, Label
+from sk_evalkit._typing import Array, Bools, Floats, Ints, Label
 from sk_evalkit._validation.arrays import as_array
 from sk_evalkit._validation.categories import ordered_categories
 
 MAX_CLASSES = 10_000
+# So few classes are quicker to count one by one than with `np.bincount`.
+_FEW_CLASSES = 4
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,27 @@ class Labels:
         code = self.classes.index(label) if label in self.classes else -1
         return np.asarray(self.codes == code)
 
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of rows of each class."""
+        if len(self.classes) > _FEW_CLASSES:
+            return np.bincount(self.codes, minlength=len(self.classes))
+        return np.array([np.count_nonzero(self.codes == code) for code in range(len(self.classes))])
+
+    def mass(self, weights: Floats | None) -> Floats:
+        """Add up the weight of each class."""
+        if weights is None:
+            return self.sizes.astype(np.float64)
+        return np.asarray(np.bincount(self.codes, weights, len(self.classes)), dtype=np.float64)
+
     def take(self, rows: Array | slice) -> Labels:
         """Keep some rows, and only the classes that they hold."""
         if isinstance(rows, slice) and rows == slice(None):
             return self
-        present, codes = _encode_integers(self.codes[rows])
+        taken = Labels(self.classes, self.codes[rows], self.order)
+        if len(self.classes) <= _FEW_CLASSES and taken.sizes.all():
+            return taken
+        present, codes = _encode_integers(taken.codes)
         return Labels([self.classes[code] for code in present], codes, self.order)
 
     def positions_in(self, classes: Sequence[Label]) -> Array:

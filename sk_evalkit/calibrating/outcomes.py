@@ -95,7 +95,8 @@ class Bins:
     def of_predictions(cls, rows: Outcomes) -> Bins:
         """Sort the rows, and give a bin to each distinct prediction from the lowest up."""
         # The fast sorts go from high to low, so they get the negated predictions.
-        observed = rows.observed > 0 if rows.are_events else rows.observed  # quicker to move
+        # Flags are quicker to move than floats.
+        observed: Array = rows.observed > 0 if rows.are_events else rows.observed
         if rows.are_events and rows.weights is None and rows.groups is None:
             flagged = SortedFlags(-rows.predicted, observed, (-1, 0))
             predicted = 0.0 - flagged.scores_at(np.arange(len(rows)))
@@ -124,8 +125,12 @@ class Bins:
 
     def total(self, values: Array, weights: Floats | None = None) -> Floats:
         """Add up a column in each bin."""
-        if weights is not None and len(self) * _ROWS_FOR_A_CALL <= len(values):
-            return np.array([dot(values[a:b], weights[a:b]) for a, b in pairwise(self.bounds)])
+        if len(self) * _ROWS_FOR_A_CALL <= len(values):
+            sums = [
+                values[a:b].sum() if weights is None else dot(values[a:b], weights[a:b])
+                for a, b in pairwise(self.bounds)
+            ]
+            return np.array(sums, dtype=np.float64)
         terms = values if weights is None else values * weights
         return np.asarray(np.add.reduceat(terms, self.bounds[:-1], dtype=np.float64))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from inspect import signature
 from typing import Any
 
@@ -26,6 +26,8 @@ Constant = tuple[Output, Any]
 # The most classes to try as the one that is always predicted, from the most frequent down.
 _MOST_CLASSES = 10
 
+_signature = cache(signature)
+
 
 class Baseline:
     """A baseline's predictions and values, for each metric in each fold."""
@@ -33,8 +35,6 @@ class Baseline:
     def __init__(self, plan: Plan, splits: list[Split] | None, given: list[Trial] | None) -> None:
         self.plan, self.given = plan, given
         self._splits = splits
-        self._constants: dict[tuple[str, int], Constant] = {}
-        self._values: dict[tuple[str, int], float] = {}
 
     @cached_property
     def _folds(self) -> list[tuple[Predictions, Predictions]]:
@@ -53,22 +53,40 @@ class Baseline:
         return constant and predicting(self._folds[fold][1], constant)
 
     def _constant(self, name: str, fold: int) -> Constant | None:
-        if any(rows.weights is not None and not rows.weights.any() for rows in self._folds[fold]):
+        if fold in self._weightless:
             return None
-        if (name, fold) not in self._constants:
-            train = self._folds[fold][0]
-            self._constants[name, fold] = best_constant(self.plan.metrics[name], train)
-        return self._constants[name, fold]
+        metric = self.plan.metrics[name]
+        return best_constant(metric, self._alike(metric, self._folds[fold][0]))
+
+    @cached_property
+    def _weightless(self) -> set[int]:
+        return {
+            fold
+            for fold, sides in enumerate(self._folds)
+            if any(rows.weights is not None and not rows.weights.any() for rows in sides)
+        }
+
+    def _alike(self, metric: Metric, rows: Predictions) -> Predictions:
+        """Let folds with the same classes in the same numbers, as stratified ones have, be one."""
+        few = _condensed(metric, rows)
+        if few is rows or few.weights is None:
+            return rows
+        return self.plan.known.once((*few.truth.classes, few.weights.tobytes()), lambda: few)
 
     def value(self, name: str, fold: int) -> float:
         """Return the baseline's value of a metric in a fold."""
         if self.given is not None:
             return self.given[fold].measured.values.get(name, np.nan)
-        if (name, fold) not in self._values:
-            metric, constant = self.plan.metrics[name], self._constant(name, fold)
-            rows = constant and predicting(_condensed(metric, self._folds[fold][1]), constant)
-            self._values[name, fold] = value_of(metric, rows)
-        return self._values[name, fold]
+        metric, constant = self.plan.metrics[name], self._constant(name, fold)
+        if constant is None:
+            return np.nan
+        return value_of_constant(metric, self._alike(metric, self._folds[fold][1]), constant)
+
+
+def value_of_constant(metric: Metric, rows: Predictions, constant: Constant) -> float:
+    """Evaluate a metric on some rows that all get the same prediction."""
+    same = predicting(_condensed(metric, rows), constant)
+    return same.once(metric, lambda: value_of(metric, same))
 
 
 def value_of(metric: Metric, predictions: Predictions | None) -> float:
@@ -101,6 +119,10 @@ def predicting(rows: Predictions, constant: Constant) -> Predictions:
 
 def best_constant(metric: Metric, rows: Predictions) -> Constant:
     """Find the prediction that serves a metric best if it must be the same for all rows."""
+    return rows.once(("constant", metric), lambda: _best_constant(metric, rows))
+
+
+def _best_constant(metric: Metric, rows: Predictions) -> Constant:
     reads = metric.outputs
     if not rows.classes or reads[0] == "values":
         return "values", _best_value(metric, rows)
@@ -117,7 +139,7 @@ def _prior(rows: Predictions) -> Floats:
         truth = rows.truth
         if isinstance(truth, Indicators):
             return np.asarray(np.average(truth.dense(), axis=0, weights=rows.weights))
-        mass = np.bincount(truth.codes, rows.weights)
+        mass = truth.mass(rows.weights)
         prior = np.bincount(truth.positions_in(rows.classes), mass / mass.sum(), len(rows.classes))
         return prior.astype(np.float64, copy=False)
 
@@ -126,7 +148,7 @@ def _prior(rows: Predictions) -> Floats:
 
 def _best_of(metric: Metric, rows: Predictions, output: Output, candidates: list[Any]) -> Any:
     """Pick the candidate with the best score, and among equals the first."""
-    values = [value_of(metric, predicting(rows, (output, one))) for one in candidates]
+    values = [value_of_constant(metric, rows, (output, one)) for one in candidates]
     return candidates[int(np.fmax(metric.as_score(np.array(values)), -np.inf).argmax())]
 
 
@@ -138,7 +160,7 @@ def _best_label(metric: Metric, rows: Predictions) -> Any:
     # Only a user's own costs can favour a class that is not among the two most frequent.
     order = np.argsort(-prior, kind="stable")[: _MOST_CLASSES if metric.is_foreign else 2]
     candidates = [rows.classes[place] for place in order]
-    return _best_of(metric, _condensed(metric, rows), "labels", candidates)
+    return _best_of(metric, rows, "labels", candidates)
 
 
 def _condensed(metric: Metric, rows: Predictions) -> Predictions:
@@ -146,11 +168,11 @@ def _condensed(metric: Metric, rows: Predictions) -> Predictions:
     truth = rows.truth
     if not isinstance(truth, Labels) or metric.is_foreign or "values" in metric.outputs:
         return rows
-    if metric.per_row_options(rows):
+    if len(rows) == len(truth.classes) or metric.per_row_options(rows):
         return rows
 
     def build() -> Predictions:
-        weights = np.bincount(truth.codes, rows.weights).astype(np.float64)
+        weights = truth.mass(rows.weights)
         classes = replace(truth, codes=np.arange(len(weights)))
         return Predictions(classes, {}, rows.classes, pos_label=rows.pos_label, weights=weights)
 
@@ -164,7 +186,7 @@ def _best_value(metric: Metric, rows: Predictions) -> Any:
         return _search_value(metric, rows)
     find: Callable[..., Any] = metric.constant
     options = {
-        name: metric.option(name) for name in signature(find).parameters if name in metric.defaults
+        name: metric.option(name) for name in _signature(find).parameters if name in metric.defaults
     }
     return rows.once((find, repr(options)), lambda: find(rows.truth, rows.weights, **options))
 

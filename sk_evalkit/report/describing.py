@@ -69,8 +69,8 @@ def _rule(plan: Plan, rows: Predictions, declared: float | None) -> str:
     if plan.is_cut(output):
         return f"{word} {at_least} {_shown(plan.threshold, 15)}"
     scores, selected = rows.column(output), rows.outputs["labels"].mask(rows.positive.label)
-    lowest = scores.min(where=selected, initial=np.inf)
-    highest = scores.max(where=~selected, initial=-np.inf)
+    lowest = scores.compress(selected).min(initial=np.inf)
+    highest = scores.compress(~selected).max(initial=-np.inf)
     if highest >= lowest:
         return f"the model's own labels, which follow no single {word}"
     # A declared cut may be on the other class's probability.

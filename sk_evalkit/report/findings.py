@@ -57,7 +57,7 @@ def poor_recall(plan: Plan, rows: Predictions) -> Iterator[str]:
     if "labels" not in rows.outputs or rows.task == "multilabel":
         return
     rates, are_counts = class_rates(rows), plan.weight_kind == "counts"
-    cases = np.bincount(rows.truth.codes, rows.weights if are_counts else None)
+    cases = rows.truth.mass(rows.weights if are_counts else None)
     sizes = dict(zip(rows.truth.classes, cases, strict=True))
     shown = []
     for place in np.argsort(rates["recall"], kind="stable"):

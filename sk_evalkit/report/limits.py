@@ -12,7 +12,6 @@ from sklearn.frozen import FrozenEstimator
 
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._typing import Estimator
-from sk_evalkit._validation.keys import renumber
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit.inference.design import MIN_PER_CLASS
 from sk_evalkit.report.numbers import apart, counted, listed, percent
@@ -55,7 +54,7 @@ def of_classes(rows: Predictions) -> Iterator[str]:
     """Name the classes that are too rare to be judged."""
     if not isinstance(rows.truth, Labels) or not rows.classes or rows.weights is not None:
         return
-    sizes = dict(zip(rows.truth.classes, np.bincount(rows.truth.codes), strict=True))
+    sizes = dict(zip(rows.truth.classes, rows.truth.sizes, strict=True))
     rare = sorted(
         (label for label in rows.classes if sizes.get(label, 0) < MIN_PER_CLASS),
         key=lambda label: sizes.get(label, 0),
@@ -68,24 +67,24 @@ def of_classes(rows: Predictions) -> Iterator[str]:
 
 def of_folds(plan: Plan, splits: list[Split]) -> Iterator[str]:
     """Say if rows were tested more than once, and if the folds differ in y beyond chance."""
-    tested, fold_of = 0, np.full(plan.n_rows, -1)
-    for fold, (_, test) in reversed(list(enumerate(splits))):
-        fold_of[test], tested = fold, tested + len(test)
-    (rows,) = np.nonzero(fold_of >= 0)
-    if tested > len(rows):
+    is_new, parts = np.ones(plan.n_rows, dtype=bool), []
+    for _, test in splits:
+        parts.append(test.compress(is_new[test]))
+        is_new[test] = False
+    if sum(len(test) for _, test in splits) > np.count_nonzero(~is_new):
         yield (
             "Rows were tested repeatedly. Pooled values, tests and charts count each row once, "
             "by its first prediction."
         )
-    codes = renumber(fold_of[rows], len(splits))[1]
-    sizes, truth = np.bincount(codes), plan.known.truth
+    rows, truth = np.concatenate(parts), plan.known.truth
+    sizes = np.array([len(part) for part in parts if len(part)])
     if len(sizes) < 2 or sizes.mean() < 2 or plan.task == "multilabel":
         return
     columns: dict[Any, Any] = {
         None: truth if plan.known.classes else truth.reshape(len(truth), -1)[:, 0]
     }
     if plan.known.classes:
-        common = np.argsort(-np.bincount(truth.codes), kind="stable")[:10]
+        common = np.argsort(-truth.sizes, kind="stable")[:10]
         labels = (
             [plan.known.positive.label]
             if plan.task == "binary"
@@ -95,7 +94,7 @@ def of_folds(plan: Plan, splits: list[Split]) -> Iterator[str]:
     found = []
     for label, column in columns.items():
         values = column[rows].astype(np.float64)
-        means = np.bincount(codes, values) / sizes
+        means = np.add.reduceat(values, sizes.cumsum() - sizes) / sizes
         if total := len(values) * values.var():
             found.append((sizes @ (means - values.mean()) ** 2 / total, label, means))
     if not found:

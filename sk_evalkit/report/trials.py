@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 from sklearn.utils import indexable
 
 from sk_evalkit._parallel import run_tasks
@@ -134,6 +134,10 @@ def split(plan: Plan, cv: Any, X: Any, y: Any) -> list[Split]:
     if is_number(cv) and groups is not None:
         # scikit-learn would ignore the groups here, and let them leak across the folds.
         cv = (StratifiedGroupKFold if is_stratified else GroupKFold)(cv)
+    elif is_number(cv) and is_stratified:
+        # Small codes give the same folds as the labels, which scikit-learn sorts several times.
+        truth = plan.known.truth
+        cv, y = StratifiedKFold(cv), truth.codes.astype(np.min_scalar_type(len(truth.classes)))
     splits = as_rows(check_cv(cv, y, classifier=is_stratified).split(X, y, groups))
     if not splits:
         raise ValueError("cv yields no folds.")

@@ -13,7 +13,13 @@ from sk_evalkit._predictions import Predictions
 from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit.inference.design import TooLittleData
 from sk_evalkit.report.assessment import Assessment
-from sk_evalkit.report.baseline import Baseline, best_constant, predicting, value_of
+from sk_evalkit.report.baseline import (
+    Baseline,
+    best_constant,
+    predicting,
+    value_of,
+    value_of_constant,
+)
 from sk_evalkit.report.evidence import Evidence, Outcome
 from sk_evalkit.report.numbers import apart, p_value
 from sk_evalkit.report.plan import Plan
@@ -80,7 +86,7 @@ def _a_constant_is_perfect(metric: Metric, rows: Predictions) -> bool:
         perfect = value_of(metric, rows.flawless(output))
     except ValueError:  # such as a deviance of a predicted 0
         return False
-    constant = value_of(metric, predicting(rows, best_constant(metric, rows)))
+    constant = value_of_constant(metric, rows, best_constant(metric, rows))
     scale = np.abs(rows.truth).mean() if not rows.classes and metric.unit == "amount" else 1
     return bool(metric.as_score(constant) >= metric.as_score(perfect) - 1e-12 * scale)
 
@@ -97,7 +103,7 @@ def _fair(metric: Metric, model: list[Predictions], chance: list[Predictions]) -
         return chance
     rows = Predictions.pool(model)
     constant = best_constant(metric, rows)
-    single = value_of(metric, predicting(rows, constant))
+    single = value_of_constant(metric, rows, constant)
     is_better = metric.as_score(single) > metric.as_score(
         value_of(metric, Predictions.pool(chance))
     )
