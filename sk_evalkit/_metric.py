@@ -61,6 +61,7 @@ class Metric:
     rate_of: tuple[str, str] | None = None
     optimistic: bool = False
     balanced: bool = False
+    blind: bool = False
     is_one_number: bool = True
     is_foreign: bool = False
     """Whether the formula is someone else's function of the rows."""

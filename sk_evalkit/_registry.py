@@ -56,6 +56,7 @@ class Family:
         rate_of: tuple[str, str] | None = None,
         optimistic: bool = False,
         balanced: bool = False,
+        blind: bool = False,
         check: Callable[..., None] | None = None,
         scorer: bool = True,
     ) -> Callable[[Function], Function]:
@@ -100,6 +101,8 @@ class Family:
             Whether noise pushes the value up, as it does a maximum. Intervals correct for that.
         balanced : bool
             Whether a rare class counts as much as any other. An interval then needs rows of each.
+        blind : bool
+            Whether the value ignores `y_true`. No segment is then called worse by it.
         check : callable, optional
             Takes all options by keyword, and refuses those that do not go together.
         scorer : bool
@@ -117,7 +120,8 @@ class Family:
                 defaults=defaults, best=best, usual_range=range, other_ranges=other_ranges or {},
                 no_skill=no_skill, needs=needs, unit=unit, constant=constant,
                 closed_form=closed_form, aliases=aliases, rate_of=rate_of, optimistic=optimistic,
-                balanced=balanced, judging=judging or {}, check=check, inputs=(first, second),
+                balanced=balanced, blind=blind, judging=judging or {}, check=check,
+                inputs=(first, second),
             )  # fmt: skip
             DECLARED[function] = metric
             for alias in (name, *aliases) if scorer else ():

@@ -182,6 +182,7 @@ def _selection_rate(confusion: Confusion, pos_label: Label | None) -> Batched:
     range=(0, 1),
     best="low",
     rate_of=("selected", "passed"),
+    blind=True,
     unit="share",
 )
 def selection_rate(

@@ -47,7 +47,8 @@ def assemble(
     for name, one in assessments.items():
         own = _findings(plan, trials[name], one, baseline, evidence)
         if segments is not None and one.pooled and (names := list(filter(one.has, plan.metrics))):
-            first, keys = next(filter(one.has, plan.deciding)), segments.take(one.pooled.rows)
+            first = next(filter(one.decides, plan.deciding), names[0])
+            keys = segments.take(one.pooled.rows)
             by_segment[name], gaps = tables.segments(
                 plan, names, first, one.pooled, keys, resampling
             )

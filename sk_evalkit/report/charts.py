@@ -344,9 +344,8 @@ def _by_segment(
 
     def draw(ax: Axes, model: str | None, rows: Predictions) -> None:
         table = tables[model or next(iter(tables))]
-        SegmentDisplay(
-            table=table, column=name, metric=metric, overall=value_of(metric, rows), name=model
-        ).plot(ax)
+        own, overall = metric.complete(rows).with_unit(rows), value_of(metric, rows)
+        SegmentDisplay(table=table, column=name, metric=own, overall=overall, name=model).plot(ax)
 
     drawn = {model: models[model] for model in tables}
     yield from _overlaid(

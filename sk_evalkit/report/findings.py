@@ -134,8 +134,7 @@ def weak_segments(
 ) -> Iterator[str]:
     """Name the segments that are reliably worse than the rest, by the first metric of merit."""
     metrics = (plan.metrics[name] for name in filter(assessment.decides, plan.deciding))
-    blind, rows = lookup("selection_rate").formula, assessment.pooled
-    metric = next((one for one in metrics if one.formula is not blind), None)
+    metric, rows = next((one for one in metrics if not one.blind), None), assessment.pooled
     if metric is None or rows is None:
         return
     metric = metric.complete(rows)

@@ -68,7 +68,8 @@ def _ask(plan: Plan, fold: Fold, rows: Ints | None) -> Predictions:
         space = next(iter(plan.spaces.values()))
         return fold.predictions("clusters", sample_weight=weights, space=space)
     if plan.task == "regression":
-        return fold.predictions("values")
+        counts = any("n_features" in metric.defaults for metric in plan.metrics.values())
+        return fold.predictions("values", facts=counts)
     ranks = fold.ranks_by()
     wanted: list[Any] = [ranks] if ranks else []
     if not plan.is_cut(ranks):

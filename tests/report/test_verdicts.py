@@ -492,3 +492,44 @@ def test_a_model_of_several_outputs_is_tested_by_its_own_metric():
 def test_a_large_profit_is_written_out():
     y = np.tile([1, 0], 20)
     assert "51,080" in repr(ek.evaluate_predictions(y, y_pred=y, metrics=["profit"], tp_value=2554))
+
+
+def test_segments_get_intervals_for_the_metric_that_can_decide():
+    rng = np.random.default_rng(0)
+    mean, by = rng.uniform(0.5, 3, 600), np.arange(600) % 3
+    report = ek.evaluate_predictions(
+        rng.poisson(mean), y_pred=mean, task="regression", metrics=["mape", "rmse"], by=by
+    )
+    assert [name for name in report.segments if name.endswith("_low")] == ["rmse_low"]
+
+
+def test_no_segment_is_worse_for_selecting_more_rows():
+    by = np.arange(900) % 3
+    y = np.random.default_rng(0).random(900) < np.where(by, 0.1, 0.8)
+    report = ek.evaluate_predictions(y, y_pred=y, metrics=["selection_rate", "accuracy"], by=by)
+    assert not any("is worse" in finding for finding in report.findings)
+
+
+@pytest.mark.parametrize(("combine", "has_line"), [(np.sum, False), (np.mean, True)])
+def test_the_segment_chart_marks_all_rows_unless_a_users_metric_is_a_total(combine, has_line):
+    y, by = np.random.default_rng(0).normal(size=90), np.arange(90) % 3
+    cost = sk.make_scorer(lambda true, said: combine(abs(true - said)), greater_is_better=False)
+    report = ek.evaluate_predictions(y, y_pred=y / 2, metrics={"cost": cost}, by=by, n_resamples=50)
+    (ax,) = (one for one in report.plot().axes if one.get_title() == "Segments")
+    assert ("All rows" in [text.get_text() for text in ax.get_legend().get_texts()]) == has_line
+
+
+def test_folds_share_a_baseline_only_if_they_hold_the_same_classes():
+    y = np.array([*"aaab", *"aaab", *"bbbc", *"aabb", *"aaaa", *"aaaa", *"aaac"])
+    X, cv = np.zeros((28, 1)), KFold(7)
+    report = ek.evaluate(DummyClassifier(), X, y, cv=cv, metrics=["accuracy"])
+    assert report.table.loc["accuracy", "baseline"] == approx(np.mean(y == "a"))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 300])
+def test_a_number_of_folds_gives_scikit_learns_own(n_classes):
+    rng = np.random.default_rng(0)
+    codes = rng.permutation(np.arange(1500) % n_classes)
+    X, y = (codes + rng.normal(size=1500))[:, None], codes.astype(str)
+    report = ek.evaluate(GaussianNB(), X, y, cv=3, metrics=["accuracy"])
+    assert np.ravel(report.folds) == approx(cross_val_score(GaussianNB(), X, y, cv=3))
