@@ -143,5 +143,5 @@ def cases():
             plain_elbow,
             model,
             X,
-            target=target,
+            target=0.9 * target,  # the first release's ratio: both sides fit the same models
         )

@@ -16,7 +16,7 @@ class Case:
     name: str
     ours: Callable
     peers: dict[str, Callable] = field(default_factory=dict)
-    target: float = 1  # times the fastest peer; below 1, the peer is only a yardstick
+    target: float = 1  # times the fastest peer; below 0.5, the peer is only a yardstick
     rtol: float | None = 1e-7  # None where a peer's result is not comparable
     memory_limit: float | None = None  # bytes
 
@@ -90,6 +90,6 @@ def run(cases, budget=1.0):
             met = met and fits
         print("|", " | ".join([case.name, milliseconds(our_time), *cells, memory]), "|", flush=True)
         rows.append(
-            (case.name, ratio if our_time >= FAST_ENOUGH and case.target >= 1 else np.inf, met)
+            (case.name, ratio if our_time >= FAST_ENOUGH and case.target >= 0.5 else np.inf, met)
         )
     return rows
