@@ -105,6 +105,8 @@ class RateLimits(Limits):
             totals = variances = bins.weight * [bins.observed, 1 - bins.observed]
         else:
             totals, variances = np.split(bins.add_up(_weights_by_class), 2)
+        # Unlike the mean outcome, this is exactly 1 in a bin of events alone.
+        self._rate = totals[0] / totals.sum(axis=0)
 
         seen_effect, unseen_effect = np.ones((2, len(bins)))
         if rows.groups is not None:
@@ -136,7 +138,7 @@ class RateLimits(Limits):
 
     def _design_effects(self) -> tuple[Floats, Floats]:
         """Tell by how much groups raise the variance in each bin, and might with one more."""
-        noise, rate = self.noise, self.bins.observed
+        noise, rate = self.noise, self._rate
         is_mixed = (rate > 0) & (rate < 1)
         by_group, by_row = noise.moments()[1] * is_mixed, noise.row_variance() * is_mixed
         own = np.maximum(ratio(by_group, by_row, 1), 1)
@@ -146,13 +148,11 @@ class RateLimits(Limits):
     @cached_property
     def _share_seen(self) -> Floats:
         """The variance of the errors, as a share of that of the outcomes."""
-        rate = self.bins.observed
-        return ratio(self.noise.mean_square(), rate * (1 - rate), 1)
+        return ratio(self.noise.mean_square(), self._rate * (1 - self._rate), 1)
 
     def _weighting_effect(self, variances: Floats) -> Floats:
         """Allow for heavy rows that make the mean prediction uncertain too."""
-        rate = self.bins.observed
-        binomial = variances[0] * (1 - rate) ** 2 + variances[1] * rate**2
+        binomial = variances[0] * (1 - self._rate) ** 2 + variances[1] * self._rate**2
         return np.maximum(ratio(self.noise.row_variance(), binomial * self._share_seen, 1), 1)
 
     def _share_left(self) -> Floats:

@@ -186,7 +186,11 @@ class Bins:
     @cached_property
     def observed(self) -> Floats:
         """The mean outcome in each bin."""
-        return self.mean(self.rows.observed)
+        means = self.mean(self.rows.observed)
+        # Rounding can take the weight of events past that of all rows.
+        return (
+            np.minimum(means, 1) if self.rows.are_events and len(self) < len(self.rows) else means
+        )
 
     @cached_property
     def expected(self) -> Floats:

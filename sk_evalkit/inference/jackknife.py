@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from sk_evalkit._metric import Metric
 from sk_evalkit._statistics.base import blocks
@@ -63,7 +64,7 @@ class Sums:
         is_used = np.array([np.isnan(self.value(metric, one[:, None])[0]) for one in spoilt.T])
         (terms,) = is_used[1:].nonzero()
         if len(terms) != 1 or not is_used[0]:
-            return self._ratio_bounds(metric, tail, bootstrap)
+            return self._other_bounds(metric, tail, bootstrap, is_ratio=len(terms) > 1)
 
         term, weight = terms[0] + 1, self.totals[0]
         mean = self.totals[term] / weight
@@ -77,29 +78,36 @@ class Sums:
         low, high = np.sort(np.where(np.isnan(ends), metric.range, ends))
         return low, high
 
-    def _ratio_bounds(
-        self, metric: Metric, tail: float, bootstrap: Resampling | None
+    def _other_bounds(
+        self, metric: Metric, tail: float, bootstrap: Resampling | None, *, is_ratio: bool
     ) -> Bounds | None:
-        """Bound a function of several means.
-
-        If its range has one end, as that of R² has, bound the logarithm of the distance from there
-        (Miller, 1968). The interval then leans away from that end, and never reaches it.
-        """
+        """Bound anything but a function of one mean. The bootstrap-t finds its own scale."""
         estimate, falls = self.value(metric, self.totals[:, None])[0], self.falls(metric)
-        ends = [end for end in metric.range if np.isfinite(end)]
-        if len(ends) != 1 or estimate == ends[0]:
-            spread = Spread(falls, self.design, RATIO)
-            return spread.bounds(estimate, tail, bootstrap) if spread.varies(estimate) else None
-        distance = estimate - ends[0]
-        # As shares of the greater distance, with or without the unit, these are the falls of the
-        # logarithm, except that they stay below 1 where one unit holds all of the error.
-        falls /= distance
-        falls /= np.maximum(1 - falls, 1)
-        spread = Spread(falls, self.design, LOG_RATIO)
-        if not spread.varies(estimate / distance):
+        spread = Spread(falls, self.design, RATIO)
+        if not spread.varies(estimate):
             return None
-        low, high = np.sort(ends[0] + distance * np.exp(spread.bounds(0, tail, bootstrap)))
+        ends = [end for end in metric.range if np.isfinite(end)]
+        if bootstrap or not is_ratio or len(ends) != 1 or estimate == ends[0]:
+            return spread.bounds(estimate, tail, bootstrap)
+        distance = estimate - ends[0]
+        low, high = np.sort(ends[0] + distance * _factors(falls / distance, self.design, tail))
         return low, high
+
+
+def _factors(falls: Floats, design: Design, tail: float) -> Floats:
+    """Return the least and the most that a positive ratio, such as 1 - R², may be multiplied by.
+
+    `falls` are shares of the ratio. The upper factor is found on the log scale (Miller, 1968). So
+    is the lower one where large errors move the ratio, which keeps it from reaching 0. But a huge
+    y that the sample lacks could take it to 0, so the scale turns plain as far as such rows count.
+    """
+    # These are the falls of the logarithm, except that one unit with all the error gives 1.
+    falls /= np.maximum(1 - falls, 1)
+    above = Spread(falls, design, LOG_RATIO).bounds(0, tail)[1]
+    below = Spread(falls, design, RATIO._replace(shorter=0)).bounds(0, tail)[0]
+    power = np.sqrt(design.add(falls.clip(max=0), falls) / design.add(falls, falls))
+    least = special.inv_boxcox(below, power) if power * below > -1 else 0
+    return np.array([least, np.exp(above)])
 
 
 def _ratio(totals: Floats) -> Floats:

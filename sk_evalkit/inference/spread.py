@@ -38,7 +38,7 @@ MEAN = Limits(1 / 4, 1, np.inf)
 RATIO = Limits(1 / 4, 1 / 2, 0.8)
 # The skew of a difference is too often chance to shorten a side by.
 DIFFERENCE = RATIO._replace(shorter=0)
-# The logarithm has taken the skew out.
+# The logarithm has taken out the skew that large errors give to a ratio.
 LOG_RATIO = Limits(0, 0, 0.5)
 
 
@@ -145,16 +145,17 @@ class Difference(Spread):
 
     def __init__(self, first: Floats, second: Floats, design: Design, metric: Metric) -> None:
         super().__init__(first - second, design, DIFFERENCE)
-        # A sample that lacks one model's worst rows flatters it, and the differences look even.
-        # Its own errors still show the longer tail, so a missed row is larger by as much.
+        # From 0 to 1, how far the same rows move both models.
+        sizes = np.sqrt(design.add(first, first)) * np.sqrt(design.add(second, second))
+        together = np.clip(design.add(first, second) / sizes, 0, 1) if sizes else 0
+        # A sample that lacks one model's worst rows flatters it. If the other errs on other rows,
+        # their differences look even, and only its own errors show the longer tail.
         worse = {"low": 1, "high": -1}.get(str(metric.best), 0)
         excess = worse and worse * (self._beyond(first, worse) - self._beyond(second, worse))
+        excess *= 1 - together**2
         # Where only the order of the predictions counts, the long tail is that of y. A huge y may
-        # favour either model, so as far as the two move together, the tails of both sides cancel.
-        shared = 0.0
-        if metric.statistic is Lorenz:
-            sizes = np.sqrt(design.add(first, first) * design.add(second, second))
-            shared = max(design.add(first, second) / sizes, 0) if sizes else 0
+        # favour either model, so the tails of the two sides cancel.
+        shared = together if metric.statistic is Lorenz else 0
         own = self._missed_rows
         self._missed_rows = {
             side: size - shared * min(own.values()) + max(side * excess, 0)

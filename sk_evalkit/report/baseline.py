@@ -42,7 +42,7 @@ class Baseline:
         known = self.plan.known
         if self._splits is None:
             return [(known, known)]
-        return [(known.take(train), known.take(test)) for train, test in self._splits]
+        return [_of_fold(known.take(train), known.take(test)) for train, test in self._splits]
 
     def predictions(self, name: str, fold: int) -> Predictions | None:
         """Return what the baseline predicts for a metric's sake, if it can serve it."""
@@ -71,7 +71,8 @@ class Baseline:
         few = _condensed(metric, rows)
         if few is rows or few.weights is None:
             return rows
-        return self.plan.known.once((*few.truth.classes, few.weights.tobytes()), lambda: few)
+        key = tuple(few.classes), tuple(few.truth.classes), few.weights.tobytes()
+        return self.plan.known.once(key, lambda: few)
 
     def value(self, name: str, fold: int) -> float:
         """Return the baseline's value of a metric in a fold."""
@@ -81,6 +82,17 @@ class Baseline:
         if constant is None:
             return np.nan
         return value_of_constant(metric, self._alike(metric, self._folds[fold][1]), constant)
+
+
+def _of_fold(train: Predictions, test: Predictions) -> tuple[Predictions, Predictions]:
+    """Leave out the classes that neither side of a fold holds, of which a model knows nothing."""
+    if train.task != "multiclass":
+        return train, test
+    present = {*train.truth.classes, *test.truth.classes}
+    classes = [label for label in train.classes if label in present]
+    if len(classes) in (1, len(train.classes)):
+        return train, test
+    return replace(train, classes=classes), replace(test, classes=classes)
 
 
 def value_of_constant(metric: Metric, rows: Predictions, constant: Constant) -> float:

@@ -69,10 +69,7 @@ class Evidence:
         if by_fold:
             values = self.value(metric, first), self.value(metric, second)
             # Each fit has its own scale, and pooling would rank the fits in place of the rows.
-            a, b = (
-                Predictions.pool([_as_ranks(metric, part) for part in parts if part.truth_varies()])
-                for parts in (first, second)
-            )
+            a, b = (_pooled_ranks(metric, parts) for parts in (first, second))
             metric = metric.but(sources=("scores",))
         else:
             a, b = Predictions.pool(first), Predictions.pool(second)
@@ -168,11 +165,19 @@ def _ranks_within_folds(metric: Metric, parts: Parts) -> bool:
     return 2 * sum(len(one) for one in parts if one.truth_varies()) > sum(map(len, parts))
 
 
-def _as_ranks(metric: Metric, part: Predictions) -> Predictions:
+def _pooled_ranks(metric: Metric, parts: Parts) -> Predictions:
+    # An early fold may know only two of several classes.
+    is_binary = len({label for part in parts for label in part.classes}) <= 2
+    return Predictions.pool(
+        [_as_ranks(metric, part, is_binary) for part in parts if part.truth_varies()]
+    )
+
+
+def _as_ranks(metric: Metric, part: Predictions, is_binary: bool) -> Predictions:
     """Replace each score by the share of its fold that lies below it."""
     output = part.first_of(metric.outputs)
     assert output in BY_CLASS
-    scores = part.column(output)
+    scores = part.column(output) if is_binary else part.outputs[output]
     ranks = (
         _mid_ranks(scores) if scores.ndim == 1 else np.column_stack([*map(_mid_ranks, scores.T)])
     )

@@ -6,6 +6,7 @@ import time
 import warnings
 from dataclasses import dataclass, field, replace
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -135,14 +136,18 @@ def split(plan: Plan, cv: Any, X: Any, y: Any) -> list[Split]:
     if is_number(cv) and groups is not None:
         # scikit-learn would ignore the groups here, and let them leak across the folds.
         cv = (StratifiedGroupKFold if is_stratified else GroupKFold)(cv)
-    elif is_number(cv) and is_stratified:
+    elif isinstance(cv, Integral) and is_stratified:
         # Small codes give the same folds as the labels, which scikit-learn sorts several times.
         truth = plan.known.truth
         cv, y = StratifiedKFold(cv), truth.codes.astype(np.min_scalar_type(len(truth.classes)))
     splits = as_rows(check_cv(cv, y, classifier=is_stratified).split(X, y, groups))
     if not splits:
         raise ValueError("cv yields no folds.")
-    return splits
+
+    def from_start(rows: Ints) -> Ints:
+        return np.where(rows < 0, rows + plan.n_rows, rows) if rows.min(initial=0) < 0 else rows
+
+    return [(from_start(train), from_start(test)) for train, test in splits]
 
 
 def _fit_and_try(plan: Plan, X: Any, y: Any, task: tuple[Estimator, bool, int, Split]) -> Trial:

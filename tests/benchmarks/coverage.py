@@ -121,6 +121,12 @@ def unlike_tails(rng, n):
     return [Predictions.read(y, values=y + one) for one in errors]
 
 
+def predicted_tail(rng, n):
+    """Draw log-normal amounts that two models know but for normal errors."""
+    y = rng.lognormal(size=n)
+    return [Predictions.read(y, values=y + one) for one in two_noises(rng, n)]
+
+
 @dataclass(frozen=True)
 class Scenario:
     name: str
@@ -189,6 +195,7 @@ TABLES = {
         Scenario("Claims, 500 rows", 500, claims, REGRESSION),
         Scenario("20 unequal groups", sum(UNEQUAL), partial(regressors, sizes=UNEQUAL), REGRESSION),
         Scenario("t(3) and normal, 200 rows", 200, unlike_tails, ("mse",), known={"mse": 3}),
+        Scenario("Long tail in y, 100 rows", 100, predicted_tail, ("wape", "r2")),
     ],
 }
 

@@ -41,3 +41,14 @@ def test_a_large_weighted_sample_is_decomposed_as_by_definition():
     logit = np.log(risk / (1 - risk))
     errors = weights * (y - 1 / (1 + np.exp(-result.intercept - result.slope * logit)))
     assert (errors.mean(), errors @ logit / len(y)) == approx((0, 0), abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.filterwarnings("ignore:The calibration slope")
+def test_a_large_weighted_bin_of_events_alone_has_narrow_limits(seed):
+    rng = np.random.default_rng(seed)
+    risk = rng.random(100_000)
+    table = ek.calibration(risk > 0.45, risk, sample_weight=rng.lognormal(size=100_000)).table[5:]
+    assert table["observed"].between(1 - 1e-12, 1).all()
+    assert table["low"].between(0.998, 1).all()
+    assert table["p_value"].max() < 1e-20

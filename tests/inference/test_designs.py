@@ -248,6 +248,34 @@ def test_one_huge_error_leaves_a_ratio_short_of_perfect_and_within_reason(metric
     assert 5.6 < far < 20
 
 
+def test_r2_is_covered_where_the_model_predicts_a_long_tail():
+    rng, variance = np.random.default_rng(0), (np.e - 1) * np.e
+    means = rng.lognormal(size=(400, 100))
+    low, high = np.transpose(
+        [bounds(ek.confidence_interval("r2", rng.normal(mean), mean)) for mean in means]
+    )
+    truth = variance / (variance + 1)
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.93
+
+
+def test_the_bootstrap_of_r2_stays_within_reason_beside_one_huge_error():
+    y = np.arange(1.0, 51)
+    result = ek.confidence_interval("r2", y, y + 30 * (y == 4), method="bootstrap", **QUICK)
+    assert 3 < (1 - result.low) / (1 - result.estimate) < 8
+
+
+def test_a_total_has_the_bounds_of_its_mean():
+    y, proba = np.arange(200) >= 5, np.full(200, 0.9)
+    mean, total = (ek.confidence_interval("log_loss", y, proba, normalize=n) for n in (True, False))
+    assert total.low == approx(200 * mean.low, rel=1e-3)
+
+
+def test_models_that_err_on_the_same_rows_are_told_apart():
+    rng, y = np.random.default_rng(0), np.zeros(2000)
+    errors = rng.standard_t(5, (200, 2000)) + 0.095
+    assert np.mean([ek.compare("mse", y, one, one + 0.01).pvalue < 0.05 for one in errors]) > 0.83
+
+
 def test_r2_of_many_rows_has_the_textbook_interval():
     rng = np.random.default_rng(0)
     signal, noise = rng.normal(size=(2, 20_000))

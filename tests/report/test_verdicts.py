@@ -19,6 +19,7 @@ from sklearn.linear_model import (
     PoissonRegressor,
     QuantileRegressor,
     Ridge,
+    RidgeClassifier,
     TweedieRegressor,
 )
 from sklearn.model_selection import (
@@ -533,3 +534,21 @@ def test_a_number_of_folds_gives_scikit_learns_own(n_classes):
     X, y = (codes + rng.normal(size=1500))[:, None], codes.astype(str)
     report = ek.evaluate(GaussianNB(), X, y, cv=3, metrics=["accuracy"])
     assert np.ravel(report.folds) == approx(cross_val_score(GaussianNB(), X, y, cv=3))
+
+
+@pytest.mark.parametrize("model", [GaussianNB(), RidgeClassifier()])
+def test_a_class_may_first_appear_in_a_later_fold(model):
+    y = np.r_[np.arange(40) % 2, np.arange(80) % 3]
+    X = np.random.default_rng(0).normal(size=(120, 2)) + y[:, None]
+    report = ek.evaluate(model, X, y, cv=TimeSeriesSplit(5))
+    assert report.findings[0].startswith("The model beats chance: AUC")
+    assert report.table.loc["roc_auc_ovr", "baseline"] == 0.5
+
+
+def test_folds_may_number_their_rows_from_the_end():
+    X, y = load_diabetes(return_X_y=True)
+    reports = [
+        repr(ek.evaluate(Ridge(), X, y, cv=[(np.arange(100), np.arange(start, start + 50))] * 2))
+        for start in (-50, len(y) - 50)
+    ]
+    assert reports[0] == reports[1]
