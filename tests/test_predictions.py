@@ -67,3 +67,10 @@ def test_names_in_a_table():
         as_metric("ginni")
     with pytest.raises(ValueError, match="takes no sample_weight"):
         as_metric(sk.make_scorer(lambda y, p: 0, response_method="predict_proba")).measure(ROWS)
+
+
+def test_the_same_folds_are_pooled_once_and_others_anew():
+    rows = Predictions.read(np.arange(6.0), values=np.arange(6.0))
+    first, second, third = map(rows.take, np.split(np.arange(6), 3))
+    assert Predictions.pool([first, second]) is Predictions.pool([first, second])
+    assert Predictions.pool([first, third]).truth.tolist() == [0, 1, 4, 5]

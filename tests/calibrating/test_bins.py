@@ -12,7 +12,7 @@ N = 3 * BLOCK_SIZE + 5
 
 @pytest.mark.parametrize(
     "inner",
-    [[], [1, N - 1], [BLOCK_SIZE - 1, BLOCK_SIZE, BLOCK_SIZE + 1, 3 * BLOCK_SIZE], range(7, N, 7)],
+    [[], [1, N - 1], [BLOCK_SIZE - 1, BLOCK_SIZE, BLOCK_SIZE + 1, 3 * BLOCK_SIZE], range(8, N, 8)],
 )
 def test_totals_by_block_are_those_of_whole_bins(inner):
     observed, predicted, weights = np.random.default_rng(0).random((3, N))

@@ -276,6 +276,12 @@ def test_models_that_err_on_the_same_rows_are_told_apart():
     assert np.mean([ek.compare("mse", y, one, one + 0.01).pvalue < 0.05 for one in errors]) > 0.83
 
 
+def test_one_huge_y_leaves_r2_within_reason():
+    y = np.r_[1000.0, 1:50]
+    result = ek.confidence_interval("r2", y, y + np.random.default_rng(0).normal(0, 5, 50))
+    assert 3 < (1 - result.low) / (1 - result.estimate) < 20
+
+
 def test_r2_of_many_rows_has_the_textbook_interval():
     rng = np.random.default_rng(0)
     signal, noise = rng.normal(size=(2, 20_000))

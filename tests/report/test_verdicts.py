@@ -506,8 +506,9 @@ def test_segments_get_intervals_for_the_metric_that_can_decide():
 
 def test_no_segment_is_worse_for_selecting_more_rows():
     by = np.arange(900) % 3
-    y = np.random.default_rng(0).random(900) < np.where(by, 0.1, 0.8)
-    report = ek.evaluate_predictions(y, y_pred=y, metrics=["selection_rate", "accuracy"], by=by)
+    y, said = np.random.default_rng(0).random((2, 900)) < [[0.5], [0.2]]
+    metrics = ["selection_rate", "accuracy"]
+    report = ek.evaluate_predictions(y, y_pred=said | (by == 0), metrics=metrics, by=by)
     assert not any("is worse" in finding for finding in report.findings)
 
 
@@ -552,3 +553,10 @@ def test_folds_may_number_their_rows_from_the_end():
         for start in (-50, len(y) - 50)
     ]
     assert reports[0] == reports[1]
+
+
+def test_only_a_rows_first_fold_counts_in_the_note_on_unlike_folds():
+    y, note = np.arange(300.0), "The folds differ in y"
+    mixed, ordered = (list(cv.split(y)) for cv in (KFold(shuffle=True, random_state=0), KFold()))
+    for cv, is_noted in [(ordered + mixed, True), (mixed + ordered, False)]:
+        assert (note in " ".join(ek.evaluate(Ridge(), y[:, None], y, cv=cv).notes)) == is_noted
