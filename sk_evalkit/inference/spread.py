@@ -53,11 +53,9 @@ class Spread:
     """
 
     def __init__(self, falls: Floats, design: Design, limits: Limits) -> None:
+        self.design = design
         # The skew of unequal units is too often chance as well.
-        self.design, self._limits = (
-            design,
-            limits if design.is_plain else limits._replace(shorter=0),
-        )
+        self._limits = limits if design.is_plain else limits._replace(shorter=0)
         self.residuals = falls - design.add(falls) / design.n_units
         self.residuals *= np.sqrt(1 - 1 / design.n_units)
         # Scaled first, so that the powers of tiny or huge residuals stay within float64.
@@ -145,9 +143,7 @@ class Difference(Spread):
 
     def __init__(self, first: Floats, second: Floats, design: Design, metric: Metric) -> None:
         super().__init__(first - second, design, DIFFERENCE)
-        # From 0 to 1, how far the same rows move both models.
-        sizes = np.sqrt(design.add(first, first)) * np.sqrt(design.add(second, second))
-        together = np.clip(design.add(first, second) / sizes, 0, 1) if sizes else 0
+        together = _togetherness(first, second, design)
         # A sample that lacks one model's worst rows flatters it. If the other errs on other rows,
         # their differences look even, and only its own errors show the longer tail.
         worse = {"low": 1, "high": -1}.get(str(metric.best), 0)
@@ -161,6 +157,13 @@ class Difference(Spread):
             side: size - shared * min(own.values()) + max(side * excess, 0)
             for side, size in own.items()
         }
+
+
+def _togetherness(first: Floats, second: Floats, design: Design) -> float:
+    """Tell from 0 to 1 how far the same units move two estimates."""
+    a, b = (falls / (np.ptp(falls) or 1) for falls in (first, second))  # squares stay in range
+    sizes = np.sqrt(design.add(a, a) * design.add(b, b))
+    return float(np.clip(design.add(a, b) / sizes, 0, 1)) if sizes else 0.0
 
 
 def _pivots(pools: Pools, rng: np.random.Generator, size: int) -> Floats:

@@ -18,8 +18,7 @@ from tests.calibrating.samples import SCENARIOS
 
 def band_coverage(sample):
     """Return the share of the rows whose true mean lies within the isotonic band."""
-    options = sample.options
-    kind = options.pop("weight_kind")
+    options, kind = sample.options, sample.options["weight_kind"]
     predictions = read_columns(sample.y, sample.mean, pos_label=None, labels=None, **options)
     steps = isotonic_steps(Bins.of_predictions(outcomes_of(predictions, kind == "counts")))
     mean = steps.rows.predicted

@@ -8,6 +8,7 @@ from sk_evalkit.calibrating.isotonic import isotonic_band, isotonic_steps
 from sk_evalkit.calibrating.limits import EXACT, limits_of
 from sk_evalkit.calibrating.outcomes import Bins, Outcomes
 from sk_evalkit.calibrating.overall import limits_of_total, overall_p_value
+from tests.benchmarks.calibration_coverage import band_coverage
 from tests.calibrating.samples import SCENARIOS
 
 
@@ -85,3 +86,9 @@ def test_the_isotonic_band_covers():
         low, high = map(steps.for_rows, isotonic_band(steps, 0.025))
         covered.append((low <= steps.rows.predicted) & (steps.rows.predicted <= high))
     assert 0.94 <= np.mean(covered) <= 0.98
+
+
+@pytest.mark.parametrize("name", ["five grades as counts", "skewed weights", "200 groups"])
+def test_the_band_of_weighted_or_grouped_rows_holds_the_true_mean(name):
+    rng = np.random.default_rng(0)
+    assert np.mean([band_coverage(SCENARIOS[name](rng)) for _ in range(60)]) > 0.92

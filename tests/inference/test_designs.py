@@ -311,6 +311,13 @@ def test_the_order_of_two_models_with_unlike_tails_only_turns_the_result(metric)
     assert (one.low, one.high, one.pvalue) == approx((-other.high, -other.low, other.pvalue))
 
 
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+def test_the_unit_of_y_does_not_change_a_test(scale):
+    y, a, b = np.random.default_rng(0).standard_t(3, (3, 200))
+    expected = ek.compare("mse", y, a, b).pvalue
+    assert ek.compare("mse", scale * y, scale * a, scale * b).pvalue == approx(expected)
+
+
 def test_the_gini_of_claims_is_tested_at_about_its_level():
     rng, pvalues = np.random.default_rng(0), []
     for _ in range(1000):
