@@ -29,9 +29,9 @@ _ROWS_FOR_A_CALL = 5000
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """What happened in each row that counts, as 0 or 1 or an amount, and its predicted mean."""
+    """What happened in each row that counts, as a flag or an amount, and its predicted mean."""
 
-    observed: Floats
+    observed: Array
     predicted: Floats
     are_events: bool
     weights: Floats | None = None
@@ -95,16 +95,15 @@ class Bins:
     def of_predictions(cls, rows: Outcomes) -> Bins:
         """Sort the rows, and give a bin to each distinct prediction from the lowest up."""
         # The fast sorts go from high to low, so they get the negated predictions.
-        # Flags are quicker to move than floats.
-        observed: Array = rows.observed > 0 if rows.are_events else rows.observed
         if rows.are_events and rows.weights is None and rows.groups is None:
-            flagged = SortedFlags(-rows.predicted, observed, (-1, 0))
+            flagged = SortedFlags(-rows.predicted, rows.observed.astype(bool, copy=False), (-1, 0))
             predicted = 0.0 - flagged.scores_at(np.arange(len(rows)))
             rows = replace(rows, observed=flagged.flags.astype(np.float64), predicted=predicted)
             return cls(rows, group_bounds(flagged.is_last))
         by_score = SortedScores(-rows.predicted)
         with threaded_map(8 * len(rows)) as spread:
-            rows = replace(rows, observed=observed).take(by_score.order, spread)
+            rows = rows.take(by_score.order, spread)
+        # Flags are quicker to move, and floats to sum.
         rows = replace(rows, observed=rows.observed.astype(np.float64, copy=False))
         return cls(rows, group_bounds(by_score.is_last))
 
@@ -153,7 +152,7 @@ class Bins:
     def mean(self, values: Array) -> Floats:
         """Take the weighted mean of a column in each bin."""
         if len(self) == len(values):  # predictions without ties
-            return values
+            return values.astype(np.float64, copy=False)
         return self.total(values, self.rows.weights) / self.weight
 
     def ends(self, values: Array) -> tuple[Array, Array]:

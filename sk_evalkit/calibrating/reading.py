@@ -126,7 +126,7 @@ def outcomes_of(predictions: Predictions, weights_are_counts: bool) -> Outcomes:
     else:
         return outcomes_of(predictions.against_rest(predictions.pos_label), weights_are_counts)
     outcomes = Outcomes(
-        observed.astype(np.float64, copy=False),
+        observed,
         predicted.astype(np.float64, copy=False),
         predictions.task == "binary",
         predictions.weights,

@@ -83,36 +83,48 @@ class _Points:
 
     def fit(self, line: Floats) -> tuple[Floats, bool]:
         """Run Newton's method from a line, halving any step that lowers the likelihood."""
-        best, step = -np.inf, np.zeros(2)
+        best = None
         for _ in range(_MAX_STEPS):
-            likelihood, gradient, curvature = self._derivatives(line + step)
-            if not likelihood >= best - 1e-12 * abs(best):
-                step /= 2
-                continue
-            line, best = line + step, likelihood
-            step = np.linalg.lstsq(curvature, gradient)[0]
+            step = self._newton_step(line)
             # The error after a step is about its square.
             if (np.abs(step) < 1e-5 * (1 + np.abs(line))).all():
                 return line + step, True
+            best = self._likelihood(line) if best is None else best
+            for _ in range(_MAX_STEPS):
+                if (likelihood := self._likelihood(line + step)) >= best - 1e-12 * abs(best):
+                    break
+                step /= 2
+            else:
+                break
+            line, best = line + step, likelihood
         return line, False
 
-    def _derivatives(self, line: Floats) -> tuple[float, Floats, Floats]:
-        sums = np.zeros(6)
+    def _mean(self, linear: Floats) -> Floats:
+        if self.are_events:
+            return 1 / (1 + np.exp(np.minimum(-linear, 700)))
+        return np.exp(np.minimum(linear, 500))
+
+    def _likelihood(self, line: Floats) -> float:
+        total = 0.0
         for rows in blocks(len(self.x)):
-            x, y, weight = self.x[rows], self.y[rows], self.weight[rows]
-            linear = line[0] + line[1] * x
-            if self.are_events:
-                mean = 1 / (1 + np.exp(np.minimum(-linear, 700)))
-                cumulant, variance = np.maximum(linear, -700) - np.log(mean), mean * (1 - mean)
-            else:
-                mean = cumulant = variance = np.exp(np.minimum(linear, 500))
-            error, weighted_x = y - mean, weight * x
+            linear = line[0] + line[1] * self.x[rows]
+            mean = self._mean(linear)
+            cumulant = np.maximum(linear, -700) - np.log(mean) if self.are_events else mean
+            total += dot(self.weight[rows], self.y[rows] * linear - cumulant)
+        return total
+
+    def _newton_step(self, line: Floats) -> Floats:
+        sums = np.zeros(5)
+        for rows in blocks(len(self.x)):
+            x, weight = self.x[rows], self.weight[rows]
+            mean = self._mean(line[0] + line[1] * x)
+            error, variance = self.y[rows] - mean, mean * (1 - mean) if self.are_events else mean
+            weighted_x = weight * x
             sums += [
-                dot(weight, y * linear - cumulant),
                 dot(weight, error),
                 dot(weighted_x, error),
                 dot(weight, variance),
                 dot(weighted_x, variance),
                 dot(weighted_x, variance * x),
             ]
-        return sums[0], sums[1:3], sums[[[3, 4], [4, 5]]]
+        return np.asarray(np.linalg.lstsq(sums[[[2, 3], [3, 4]]], sums[:2])[0])
