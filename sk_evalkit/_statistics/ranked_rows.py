@@ -61,7 +61,7 @@ class Cuts:
         """The threshold of each cut."""
         return self.thresholds_at(slice(None))
 
-    def thresholds_at(self, cuts: Ints | slice) -> Floats:
+    def thresholds_at(self, cuts: list[int] | slice) -> Floats:
         """Look up the thresholds of some cuts only."""
         places = group_bounds(self._sorted.is_last)[cuts]
         places -= 1

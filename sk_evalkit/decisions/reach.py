@@ -89,7 +89,7 @@ def reach(
     return Reach(
         fraction=float(count / total),
         count=float(count),
-        threshold=ranking.in_user_units(cuts.thresholds[end]).item(),
+        threshold=ranking.in_user_units(cuts.thresholds_at([end])).item(),
         threshold_fraction=float(rows[1] / total),
         threshold_count=float(rows[1]),
         threshold_gain=float(gains[end]),

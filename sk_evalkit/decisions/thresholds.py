@@ -218,5 +218,5 @@ def best_threshold(
         raise ValueError(f"No threshold with a defined {goal.name} meets subject_to={limits}.")
     cuts = ranking.cuts
     fraction = (cuts.tp[best] + cuts.fp[best]) / (cuts.tp[-1] + cuts.fp[-1])
-    threshold = ranking.in_user_units(cuts.thresholds_at(np.array([best]))).item()
+    threshold = ranking.in_user_units(cuts.thresholds_at([best])).item()
     return BestThreshold(threshold, float(values[best]), float(fraction))

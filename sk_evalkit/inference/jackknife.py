@@ -16,7 +16,7 @@ from sk_evalkit.inference.cells import Cells
 from sk_evalkit.inference.closed_forms import Bounds
 from sk_evalkit.inference.design import Design, TooLittleData
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.inference.spread import LOG_RATIO, MEAN, RATIO, Spread
+from sk_evalkit.inference.spread import LOG_RATIO, MEAN, NO_SHORTER, RATIO, Spread
 
 
 class Sums:
@@ -83,31 +83,36 @@ class Sums:
     ) -> Bounds | None:
         """Bound anything but a function of one mean. The bootstrap-t finds its own scale."""
         estimate, falls = self.value(metric, self.totals[:, None])[0], self.falls(metric)
-        spread = Spread(falls, self.design, RATIO)
-        if not spread.varies(estimate):
-            return None
         ends = [end for end in metric.range if np.isfinite(end)]
         if bootstrap or not is_ratio or len(ends) != 1 or estimate == ends[0]:
-            return spread.bounds(estimate, tail, bootstrap)
-        distance = estimate - ends[0]
-        low, high = np.sort(ends[0] + distance * _factors(falls / distance, self.design, tail))
-        return low, high
+            spread = Spread(falls, self.design, RATIO)
+            return spread.bounds(estimate, tail, bootstrap) if spread.varies(estimate) else None
+        return _bounds_from_end(ends[0], estimate, falls, self.design, tail)
 
 
-def _factors(falls: Floats, design: Design, tail: float) -> Floats:
-    """Return the least and the most that a positive ratio, such as 1 - R², may be multiplied by.
+def _bounds_from_end(
+    end: float, estimate: float, falls: Floats, design: Design, tail: float
+) -> Bounds | None:
+    """Bound a ratio by its distance from the end of its range, such as 1 - R².
 
-    `falls` are shares of the ratio. The upper factor is found on the log scale (Miller, 1968). So
-    is the lower one where large errors move the ratio, which keeps it from reaching 0. But a huge
-    y that the sample lacks could take it to 0, so the scale turns plain as far as such rows count.
+    The far bound is found on the log scale (Miller, 1968). So is the near one where large errors
+    move the ratio, which keeps it from reaching the end. But a huge y that the sample lacks could
+    take it there, so the scale turns plain as far as such rows count.
     """
-    # These are the falls of the logarithm, except that one unit with all the error gives 1.
+    distance = estimate - end
+    # These become the falls of the logarithm, except that one unit with all the error gives 1.
+    falls /= distance
     falls /= np.maximum(1 - falls, 1)
-    above = Spread(falls, design, LOG_RATIO).bounds(0, tail)[1]
-    below = Spread(falls, design, RATIO._replace(shorter=0)).bounds(0, tail)[0]
+    spread = Spread(falls, design, LOG_RATIO)
+    if not spread.varies(estimate / distance):
+        return None
+    above = spread.bounds(0, tail)[1]
+    spread.limits = NO_SHORTER
+    below = spread.bounds(0, tail)[0]
     power = np.sqrt(design.add(falls.clip(max=0), falls) / design.add(falls, falls))
     least = special.inv_boxcox(below, power) if power * below > -1 else 0
-    return np.array([least, np.exp(above)])
+    low, high = sorted([end + distance * least, end + distance * np.exp(above)])
+    return low, high
 
 
 def _ratio(totals: Floats) -> Floats:

@@ -36,8 +36,8 @@ MEAN = Limits(1 / 4, 1, np.inf)
 # A huge row moves a mean without limit. It enters a ratio or a difference twice, and has already
 # widened their jackknife.
 RATIO = Limits(1 / 4, 1 / 2, 0.8)
-# The skew of a difference is too often chance to shorten a side by.
-DIFFERENCE = RATIO._replace(shorter=0)
+# For a skew that is too often chance to shorten a side by, as that of a difference is.
+NO_SHORTER = RATIO._replace(shorter=0)
 # The logarithm has taken out the skew that large errors give to a ratio.
 LOG_RATIO = Limits(0, 0, 0.5)
 
@@ -53,9 +53,7 @@ class Spread:
     """
 
     def __init__(self, falls: Floats, design: Design, limits: Limits) -> None:
-        self.design = design
-        # The skew of unequal units is too often chance as well.
-        self._limits = limits if design.is_plain else limits._replace(shorter=0)
+        self.design, self.limits = design, limits
         self.residuals = falls - design.add(falls) / design.n_units
         self.residuals *= np.sqrt(1 - 1 / design.n_units)
         # Scaled first, so that the powers of tiny or huge residuals stay within float64.
@@ -89,7 +87,7 @@ class Spread:
             return float(top[0])
         fitted = np.log(top[:-1] / top[-1]).mean()
         shape = min(fitted, _HEAVIEST_TAIL)
-        is_limited = self._limits.missed_row < np.inf
+        is_limited = self.limits.missed_row < np.inf
         edge = min(top[-1] * k ** (shape if is_limited else fitted), top[0])
         return float(edge * shape / (1 - shape))
 
@@ -97,11 +95,13 @@ class Spread:
         """Return what a missed row adds to a side, in standard errors."""
         # A handful of units is all tail, and Student's t has allowed for that.
         errors = self._missed_rows[side] / self.error * (1 - MIN_UNITS / self.design.n_units)
-        return min(errors, self._limits.missed_row)
+        return min(errors, self.limits.missed_row)
 
     def _reach(self, side: int, unseen: float, critical: float) -> float:
         """Return how many standard errors a bound lies from the estimate."""
-        least, most = -critical * self._limits.shorter, critical * self._limits.longer
+        # The skew of unequal units is too often chance to shorten a side by.
+        least = -critical * self.limits.shorter if self.design.is_plain else 0
+        most = critical * self.limits.longer
         moved = critical + min(max(side * self._skew * (2 * critical**2 + 1) / 6, least), most)
         missed = -np.log(two_sided_pvalue(self.freedom, critical) / 2 + 1e-300)
         return float(np.hypot(moved, unseen * min(missed, 2 * critical)))
@@ -142,7 +142,7 @@ class Difference(Spread):
     """The spread of one model's estimate less another's."""
 
     def __init__(self, first: Floats, second: Floats, design: Design, metric: Metric) -> None:
-        super().__init__(first - second, design, DIFFERENCE)
+        super().__init__(first - second, design, NO_SHORTER)
         together = _togetherness(first, second, design)
         # A sample that lacks one model's worst rows flatters it. If the other errs on other rows,
         # their differences look even, and only its own errors show the longer tail.

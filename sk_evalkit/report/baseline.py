@@ -180,6 +180,7 @@ def _condensed(metric: Metric, rows: Predictions) -> Predictions:
     truth = rows.truth
     if not isinstance(truth, Labels) or metric.is_foreign or "values" in metric.outputs:
         return rows
+    # Rows that are condensed already stay the same object, with what is known of them.
     if len(rows) == len(truth.classes) or metric.per_row_options(rows):
         return rows
 

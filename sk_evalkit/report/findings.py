@@ -9,6 +9,7 @@ import numpy as np
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.base import dot
+from sk_evalkit._statistics.quantiles import largest
 from sk_evalkit._validation.keys import Keys
 from sk_evalkit.calibrating.overall import calibration_totals
 from sk_evalkit.inference.resampling import Resampling
@@ -120,8 +121,7 @@ def outliers(plan: Plan, rows: Predictions) -> Iterator[str]:
     if rows.weights is not None:
         squares *= rows.weights
     few = int(np.ceil(len(squares) / 100))
-    squares.partition(-few)
-    if (worst := squares[-few:].sum()) > (total := squares.sum()) / 2:
+    if (worst := largest(squares, few).sum()) > (total := squares.sum()) / 2:
         makes = "the worst row makes" if few == 1 else f"the worst {few:,} rows make"
         yield (
             f"A few outliers dominate {listed(labels)}: of {len(rows):,}, {makes} "

@@ -23,7 +23,7 @@ _MOST_ROWS = 2000
 def sizes(rows: Predictions) -> Iterator[str]:
     """Give the number of clusters, their sizes and the share of noise."""
     labels = rows.outputs["clusters"]
-    counts, mass = np.bincount(labels.codes), np.bincount(labels.codes, rows.weights)
+    counts, mass = labels.sizes, labels.mass(rows.weights)
     is_noise = np.array([*map(_is_noise, labels.classes)])
     found = sorted(counts[~is_noise], reverse=True)
     noise = f"{percent(mass[is_noise].sum() / mass.sum())} of the rows are noise."
