@@ -1,7 +1,5 @@
 """The record of a metric. Its scorer, interval, report row and tests all follow from it."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,10 +17,10 @@ from sk_evalkit._undefined import Undefined, warn_undefined
 from sk_evalkit._validation.arrays import check_lengths
 from sk_evalkit._validation.options import Parameter
 
-Range = tuple[float, float]
-Best = Literal["high", "low", "zero"]
-Needs = Literal["row", "rows", "variety"]
-Unit = Literal["index", "share", "amount", "log", "total"]
+type Range = tuple[float, float]
+type Best = Literal["high", "low", "zero"]
+type Needs = Literal["row", "rows", "variety"]
+type Unit = Literal["index", "share", "amount", "log", "total"]
 
 MARGIN_FIRST: tuple[Output, ...] = ("scores", "probabilities")
 

@@ -1,16 +1,12 @@
 """Run tasks on joblib's current backend, with a progress bar."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from sklearn.utils.parallel import Parallel, delayed
 
-Result = TypeVar("Result")
 
-
-def run_tasks(
+def run_tasks[Result](
     function: Callable[[Any], Result],
     tasks: Sequence[Any],
     *,

@@ -1,10 +1,8 @@
 """What a model said about some rows, beside what was true of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -31,8 +29,7 @@ from sk_evalkit._validation.options import is_number
 from sk_evalkit._validation.scales import Scale, Scores, as_scores
 from sk_evalkit._validation.scores import by_column_names, read_class_scores
 
-Output = Literal["labels", "scores", "probabilities", "values", "clusters", "likelihoods"]
-Result = TypeVar("Result")
+type Output = Literal["labels", "scores", "probabilities", "values", "clusters", "likelihoods"]
 
 BY_CLASS: tuple[Output, ...] = ("probabilities", "scores")
 """The outputs that rank the rows for each class, the one that reads best first."""
@@ -164,7 +161,7 @@ class Predictions:
         values = truth.dense() if isinstance(truth, Indicators) else truth
         return bool((values != values[:1]).any())
 
-    def once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+    def once[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Compute something from these rows the first time that it is asked for."""
         if key not in self._cache:
             self._cache[key] = compute()

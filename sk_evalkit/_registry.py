@@ -1,13 +1,11 @@
 """Declare metrics, and look them up by name."""
 
-from __future__ import annotations
-
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,10 +13,6 @@ from sk_evalkit._metric import DECLARED, REQUIRED, Best, Metric, Needs, Range, U
 from sk_evalkit._statistics.base import Statistic
 from sk_evalkit._typing import Value
 from sk_evalkit._validation.options import Parameter
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Result = TypeVar("Result")
-
 
 METRICS: dict[str, Metric] = {}
 """Every metric that has a scorer, under each of its names."""
@@ -35,7 +29,7 @@ class Family:
         """Return the family with another statistic, or with further parameters."""
         return Family(statistic or self.statistic, {**self.parameters, **parameters})
 
-    def metric(
+    def metric[Function: Callable[..., Any]](
         self,
         name: str,
         title: str,
@@ -147,7 +141,7 @@ class Family:
         return defaults
 
 
-def compute(function: Callable[..., Result], /, **arguments: Any) -> Result:
+def compute[Result](function: Callable[..., Result], /, **arguments: Any) -> Result:
     """Run a declared metric on its function's arguments, which it passes as ``**locals()``."""
     metric = DECLARED[function]
     data = [arguments.pop(name) for name in (*metric.inputs, "sample_weight")]

@@ -1,7 +1,5 @@
 """How a formula says that it has no value for the data at hand."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Literal
 
@@ -10,7 +8,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 from sk_evalkit._typing import Bools, Floats, Value
 
-Blame = Literal["model", "data"]
+type Blame = Literal["model", "data"]
 
 
 class Undefined(Exception):

@@ -1,7 +1,5 @@
 """What every statistic offers to metrics, scorers and resampling."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from copy import copy
 from typing import Any, ClassVar, Literal, Self
@@ -11,7 +9,7 @@ from scipy.sparse import csr_array
 
 from sk_evalkit._typing import Array, Batched, Floats, Ints
 
-Response = Literal["labels", "scores", "probabilities", "values", "clusters"]
+type Response = Literal["labels", "scores", "probabilities", "values", "clusters"]
 
 # Numbers per block, so that the temporaries of a formula stay in the processor's cache.
 BLOCK_SIZE = 2**15

@@ -5,8 +5,6 @@ lies above. A histogram finds those few rows and sums up the rest. Nor does the 
 tied rows matter, which a hash table adds up.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from sk_evalkit._statistics.base import blocks

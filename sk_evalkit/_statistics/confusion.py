@@ -1,7 +1,5 @@
 """Weighted counts of true against predicted classes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

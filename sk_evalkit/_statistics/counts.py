@@ -1,7 +1,5 @@
 """The four counts from which every rate is made."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from sk_evalkit._typing import Batched

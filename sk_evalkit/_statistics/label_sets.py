@@ -1,7 +1,5 @@
 """True against predicted labels, where a row may have any number of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NoReturn
 

@@ -1,7 +1,5 @@
 """How an amount piles up along an ordering of the rows."""
 
-from __future__ import annotations
-
 from typing import Any, cast
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Rows assigned to clusters, and the summaries of them that cluster metrics share."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property, partial
 from numbers import Real
@@ -43,10 +41,10 @@ from sk_evalkit._typing import Floats, Ints
 from sk_evalkit._validation.arrays import as_weights, check_lengths, counted_rows
 from sk_evalkit._validation.labels import Labels, as_labels
 
-Noise = Literal["penalize", "drop", "cluster"]
-Separation = Literal["single", "complete", "average", "centroid"]
-Diameter = Literal["complete", "average", "centroid"]
-ClusterSize = int | Literal["auto"] | None
+type Noise = Literal["penalize", "drop", "cluster"]
+type Separation = Literal["single", "complete", "average", "centroid"]
+type Diameter = Literal["complete", "average", "centroid"]
+type ClusterSize = int | Literal["auto"] | None
 
 # A cluster of substance has over this share of the mean size. Many stray rows would lower the
 # mean, so it also has over this share of the largest size.

@@ -1,7 +1,5 @@
 """What selecting a row, or passing it over, is worth."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

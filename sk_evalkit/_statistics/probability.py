@@ -1,7 +1,5 @@
 """Predicted probabilities, set against what happened."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import dataclass
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """Weighted quantiles, and the loss that they minimise."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Count positive and negative weight along sorted scores."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The statistics of ranking metrics, for two classes and for more."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self, cast

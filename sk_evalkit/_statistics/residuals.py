@@ -1,7 +1,5 @@
 """Errors of a regression."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

@@ -1,10 +1,8 @@
 """Weighted sums of a term that is computed row by row."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Hashable
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -12,8 +10,6 @@ from sk_evalkit._statistics.base import Additive, blocks, dot
 from sk_evalkit._statistics.terms import Squared, Term, by_value
 from sk_evalkit._typing import Array, Batched, Floats
 from sk_evalkit._validation.arrays import raise_not_finite
-
-Fact = TypeVar("Fact")
 
 
 class RowSums(Additive):
@@ -50,7 +46,7 @@ class RowSums(Additive):
         """Return some rows of each column, as the terms take them."""
         return [column[rows] for column in self.columns.values()]
 
-    def fact(self, find: Callable[[Self], Fact]) -> Fact:
+    def fact[Fact](self, find: Callable[[Self], Fact]) -> Fact:
         """Find something out from all rows, once. Resamples keep the answer."""
         key = by_value(find)
         if key not in self._facts:

@@ -1,7 +1,5 @@
 """Rank the rows of every segment with one sort, and hand the segments to a formula in batches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How two samples spread over the same bins."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from numbers import Number
 from typing import Any, Literal
@@ -23,7 +21,7 @@ from sk_evalkit._validation.labels import show_classes
 from sk_evalkit._validation.options import POSITIVE_SCORES, bin_count, share
 from sk_evalkit._validation.targets import declares_categories, numbers_with_gaps
 
-Side = Literal["left", "right"]
+type Side = Literal["left", "right"]
 
 _MANY_CATEGORIES = 1000
 

@@ -4,8 +4,6 @@ What must travel with a score, its class or its row number, rides in the low bit
 key that orders as the score does.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,18 +1,16 @@
 """Functions of a row, and how to tell that two of them compute the same."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, is_dataclass
 from functools import partial
 from types import CodeType, FunctionType, MethodType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from sk_evalkit._typing import Array
 
-Term: TypeAlias = Callable[..., Array]
+type Term = Callable[..., Array]
 """Takes some rows of each column, and gives a number, or a line of numbers, for each row."""
 
 

@@ -1,7 +1,5 @@
 """Spread blocks of work over the threads that the process is allowed."""
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -9,14 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache, partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from sk_evalkit._typing import Floats
 
-Map: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+type Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 # Below this many numbers, starting threads costs more than they save.
 THREADED_SIZE = 2**21

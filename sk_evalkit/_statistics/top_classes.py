@@ -1,7 +1,5 @@
 """Where each row's true class stands among its scores."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

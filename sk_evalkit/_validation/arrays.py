@@ -1,7 +1,5 @@
 """Checks on numeric input and sample weights."""
 
-from __future__ import annotations
-
 from typing import Any, NoReturn
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Read the order that a column of grades declares, without importing the library that holds it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Encode class labels, and settle which class is the positive one."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Targets in which a row may have any number of labels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Describe and check keyword options."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal

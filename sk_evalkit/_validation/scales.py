@@ -1,7 +1,5 @@
 """Turn scores of any kind into floats that rise with the positive class, and cut-offs back."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 from numbers import Integral, Real

@@ -1,7 +1,5 @@
 """Match scores or probabilities with the classes that they belong to."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Tell numbers from classes and categories, where a function takes either."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,10 +1,8 @@
 """The numbers behind the calibration chart."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from sk_evalkit.calibrating.reading import outcomes_of
 from sk_evalkit.calibrating.regression import intercept_and_slope
 from sk_evalkit.calibrating.table import Layout
 
-Kind: TypeAlias = Literal["bins", "isotonic"]
+type Kind = Literal["bins", "isotonic"]
 
 _VISIBLE_STEPS = 500
 

@@ -1,7 +1,5 @@
 """The rising function of the predictions that fits the outcomes best."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

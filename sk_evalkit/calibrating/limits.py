@@ -4,8 +4,6 @@ Jeffreys' interval adds half an event to those seen, and Clopper and Pearson's a
 side where that is cautious. Both carry over to weights and amounts once that event has a size.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import NamedTuple
@@ -117,7 +115,9 @@ class RateLimits(Limits):
         if credit_spread:
             seen_effect = seen_effect * self._share_left()
         unseen = self._unseen_weights(totals, variances) * unseen_effect
-        self._events, self._others = map(_Count, totals, variances * seen_effect, unseen)
+        self._events, self._others = map(
+            _Count, totals, variances * seen_effect, unseen, strict=True
+        )
 
     def _unseen_weights(self, totals: Floats, variances: Floats) -> Floats:
         """Tell for each class and bin how heavy a row may be that it lacks by chance.

@@ -1,7 +1,5 @@
 """How much the total of each bin varies by chance, judging by its rows or its groups."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Outcomes beside their predictions, and runs of such rows that form bins."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """Tests of all rows together."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,8 +1,6 @@
 """Turn a user's columns, or a model's predictions, into outcomes and their predicted means."""
 
-from __future__ import annotations
-
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,7 +20,7 @@ from sk_evalkit._validation.targets import holds_amounts, holds_numbers
 from sk_evalkit.calibrating.outcomes import Outcomes
 from sk_evalkit.inference.design import WeightKind, settle_weight_kind
 
-Task: TypeAlias = Literal["classification", "regression"] | None
+type Task = Literal["classification", "regression"] | None
 
 TASK = choice(
     (None, "classification", "regression"),

@@ -1,7 +1,5 @@
 """The regression of outcomes on the logit of a probability, or on the logarithm of an amount."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

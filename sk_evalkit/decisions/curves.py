@@ -1,7 +1,5 @@
 """The numbers behind the gain, lift and KS charts."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How many rows it takes to find a share of the positives."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

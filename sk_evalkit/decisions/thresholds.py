@@ -1,7 +1,5 @@
 """Label metrics at every threshold, and the best of them."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress

@@ -1,9 +1,7 @@
 """Confidence bands around curves."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from sk_evalkit.displays._style import Line2D, shaded_key
 from sk_evalkit.displays._text import given_percent
 from sk_evalkit.inference.design import WeightKind
 
-Seed: TypeAlias = int | np.random.RandomState | None
+type Seed = int | np.random.RandomState | None
 
 # Curves bend most at their ends, so the steps are finer there.
 GRID = np.unique(np.r_[0:101, 0.25, 0.5, 1.5, 2.5, 97.5, 98.5, 99.5, 99.75]) / 100
@@ -27,7 +25,7 @@ class Band(NamedTuple):
     confidence: float
 
 
-Bands: TypeAlias = Band | list[Band] | None
+type Bands = Band | list[Band] | None
 
 
 class Bootstrap(NamedTuple):

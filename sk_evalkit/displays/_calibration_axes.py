@@ -1,7 +1,5 @@
 """Scale and label the axes of a calibration chart, and mark what logarithmic ones cannot show."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Measure the curves of a calibration chart, for all tested rows and for each fold."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Arrange the candidates of a search by their settings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +15,7 @@ from sk_evalkit._typing import Floats
 from sk_evalkit._validation.options import is_number
 from sk_evalkit.displays._text import plain
 
-Settings = Mapping[str, Any]
+type Settings = Mapping[str, Any]
 
 # The setting of a candidate whose part of the grid lacks the parameter.
 UNSET = "-"
@@ -124,7 +122,7 @@ def _shorten(words: list[str], others: Iterable[list[str]], width: int) -> str:
     kept = {0}
     for other in others:
         if other != words:
-            shared = sum(1 for _ in takewhile(bool, map(eq, words, other)))
+            shared = sum(1 for _ in takewhile(bool, map(eq, words, other, strict=False)))
             kept.add(min(shared, len(words) - 1))
     by_distance = sorted(range(len(words)), key=lambda i: min(abs(i - one) for one in kept))
     for place in by_distance[len(kept) :]:

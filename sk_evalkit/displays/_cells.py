@@ -1,7 +1,5 @@
 """Tables of shaded cells whose text fits them. Import this only to draw: it needs matplotlib."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

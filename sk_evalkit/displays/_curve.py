@@ -1,7 +1,5 @@
 """Thin and average curves for drawing."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Draw many points as shaded bins."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

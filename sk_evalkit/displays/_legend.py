@@ -1,19 +1,17 @@
 """Put the legend where it covers nothing."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from sk_evalkit.displays._style import GUIDE, MARK, REFERENCE, Axes, Style, ink
 
-Obstacle: TypeAlias = Callable[[Any], Any]
+type Obstacle = Callable[[Any], Any]
 
 # Each place inside the axes, with the shares of the spare width and height that lie before it.
 PLACES = [

@@ -1,12 +1,10 @@
 """What each argument of a display means. The docstrings and the checks both come from here."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -24,9 +22,9 @@ from sk_evalkit._validation.options import (
 from sk_evalkit.metrics._families import RANKING
 from sk_evalkit.scoring.resolve import named_metrics
 
-XAxis: TypeAlias = Literal["score", "fraction"]
-OneMetric: TypeAlias = str | Callable[..., Any]
-Metrics: TypeAlias = OneMetric | Sequence[OneMetric] | Mapping[str, OneMetric]
+type XAxis = Literal["score", "fraction"]
+type OneMetric = str | Callable[..., Any]
+type Metrics = OneMetric | Sequence[OneMetric] | Mapping[str, OneMetric]
 
 _COLUMN = "array-like of shape (n_samples,)"
 

@@ -1,7 +1,5 @@
 """Place and write thresholds as the user holds them: high or low, numbers or grades."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, ROUND_FLOOR

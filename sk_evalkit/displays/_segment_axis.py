@@ -27,7 +27,7 @@ from sk_evalkit.displays._text import plain
 if TYPE_CHECKING:
     import pandas as pd
 
-Kind = Literal["line", "dots", "funnel"]
+type Kind = Literal["line", "dots", "funnel"]
 
 MAX_LISTED = 40
 # More whole numbers than this are more often ids than weeks or years.

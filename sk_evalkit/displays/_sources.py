@@ -1,7 +1,5 @@
 """Where a chart's predictions come from: columns, an estimator or a cross-validation."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -12,7 +10,7 @@ from sk_evalkit.scoring.estimators import final_estimator
 from sk_evalkit.scoring.fold import Fold
 from sk_evalkit.scoring.sources import predictions_of_folds
 
-ResponseMethod = Literal["auto", "predict_proba", "decision_function"]
+type ResponseMethod = Literal["auto", "predict_proba", "decision_function"]
 CVResults = Mapping[str, Any]
 
 SCORES: dict[ResponseMethod, tuple[Output, ...]] = {

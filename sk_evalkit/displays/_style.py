@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 else:
     Axes = Line2D = Any
 
-Style: TypeAlias = Mapping[str, Any]
+type Style = Mapping[str, Any]
 
 # The gids by which the legend knows baselines, which it lists last, marks on the curve before
 # them, and guides, which it may cover.

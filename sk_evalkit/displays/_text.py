@@ -1,7 +1,5 @@
 """Write numbers and users' names on a chart."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from decimal import ROUND_FLOOR, Decimal
 from typing import Any
@@ -10,7 +8,7 @@ import numpy as np
 
 from sk_evalkit._metric import Metric
 
-Format = Callable[[float], str]
+type Format = Callable[[float], str]
 
 MISSING = "n/a"
 

@@ -1,7 +1,5 @@
 """What the ROC and the precision-recall chart share."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Self
 

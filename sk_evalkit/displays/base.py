@@ -1,11 +1,9 @@
 """What all displays share, and what those made of curves share besides."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVarTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
@@ -31,12 +29,10 @@ from sk_evalkit.displays._style import (
 )
 from sk_evalkit.displays._text import capital, class_name, plain, titled
 
-Names: TypeAlias = str | Sequence[str] | None
-Styles: TypeAlias = Style | Sequence[Style] | None
-Curves: TypeAlias = Floats | list[Floats]
-Numbers: TypeAlias = float | list[float] | None
-
-Options = TypeVarTuple("Options")
+type Names = str | Sequence[str] | None
+type Styles = Style | Sequence[Style] | None
+type Curves = Floats | list[Floats]
+type Numbers = float | list[float] | None
 
 FAINT: Style = {"alpha": 0.3, "linewidth": 0.9, "zorder": 1.9}
 
@@ -141,7 +137,7 @@ class CurveDisplay(Display):
         return [(label, one if one.truth_varies() else None) for label, one in samples]
 
     @classmethod
-    def _build(
+    def _build[*Options](
         cls,
         source: Source,
         look: Look,

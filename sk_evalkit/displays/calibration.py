@@ -1,10 +1,8 @@
 """Outcomes against the probabilities or amounts that were predicted."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,7 +44,7 @@ from sk_evalkit.displays.base import (
 from sk_evalkit.inference.design import WeightKind
 from sk_evalkit.scoring.estimators import task_of
 
-Scale: TypeAlias = Literal["auto", "linear", "log"]
+type Scale = Literal["auto", "linear", "log"]
 
 DOTS: Style = {"marker": "o", "markersize": 4}
 

@@ -1,9 +1,7 @@
 """The confusion matrix, with its rates on the margins."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +19,7 @@ from sk_evalkit.displays.base import Display, check_one_label
 from sk_evalkit.metrics._families import LABELS
 from sk_evalkit.metrics.counts import confusion_matrix
 
-Normalize: TypeAlias = Literal["true", "pred", "all"] | None
+type Normalize = Literal["true", "pred", "all"] | None
 
 # The gap before the margins, in cells, and the most classes for which cells can hold text.
 GAP = 0.12

@@ -1,10 +1,8 @@
 """The elbow chart, for choosing the number of clusters."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,7 +37,7 @@ from sk_evalkit.selection.sweeps import Measure, read_sweep, sweep
 
 GAP = "gap"
 
-Panels: TypeAlias = Axes | Sequence[Axes] | None
+type Panels = Axes | Sequence[Axes] | None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

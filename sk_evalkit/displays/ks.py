@@ -1,9 +1,7 @@
 """The Kolmogorov-Smirnov chart."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +20,7 @@ from sk_evalkit.displays._text import percent, plain, spread, stated, titled
 from sk_evalkit.displays.base import FAINT, Curves, Group, Look, Names, Styles
 from sk_evalkit.metrics.ranking import ks_score
 
-Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
+type Alternative = Literal["two-sided", "greater", "less"]
 
 KS = lookup(ks_score)
 SHADE = "ks-gap"

@@ -1,7 +1,5 @@
 """The Lorenz curve of a model, or of a distribution."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Self
 

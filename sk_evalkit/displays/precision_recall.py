@@ -1,7 +1,5 @@
 """The precision-recall curve."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from typing import Any

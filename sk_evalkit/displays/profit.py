@@ -1,7 +1,5 @@
 """Profit against the cut."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Self
 

@@ -1,10 +1,8 @@
 """Predicted against actual values, or their residuals."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,8 +21,8 @@ from sk_evalkit.displays._text import decimal, number, percent, plain, titles
 from sk_evalkit.displays.base import Display
 from sk_evalkit.scoring.resolve import as_metrics
 
-Kind: TypeAlias = Literal["actual_vs_predicted", "residual_vs_predicted"]
-Scale: TypeAlias = Literal["auto", "linear", "log"]
+type Kind = Literal["actual_vs_predicted", "residual_vs_predicted"]
+type Scale = Literal["auto", "linear", "log"]
 
 DEFAULT_METRICS = ("r2", "rmse", "mae")
 

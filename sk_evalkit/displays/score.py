@@ -1,7 +1,5 @@
 """Any scorer's results for the candidates of a search, or for several models."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self

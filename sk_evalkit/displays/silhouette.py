@@ -1,7 +1,5 @@
 """The silhouette of every row, cluster by cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """Label metrics against the threshold."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -182,7 +180,7 @@ class ThresholdDisplay(
         is_single = len(values[0]) == 1
         if group.name and not is_single:
             self.ax_.plot([], [], linestyle="none", color=ink(), label=entry(group.name))
-        cuts = list(map(self._cut, thresholds, marked)) if is_marked else []
+        cuts = list(map(self._cut, thresholds, marked, strict=True)) if is_marked else []
         lines: list[Line2D] = []
         for title in values[0]:
             # Selecting nobody has no place on the axis.

@@ -1,7 +1,5 @@
 """Pointwise bootstrap bands around curves."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -16,8 +14,8 @@ from sk_evalkit.inference.cells import Cells, cells_of, cells_of_curve
 from sk_evalkit.inference.design import MIN_PER_CLASS, Design, TooLittleData
 from sk_evalkit.inference.resampling import Resampling
 
-Band = tuple[Floats, Floats]
-Heights = Callable[[Any], Floats]
+type Band = tuple[Floats, Floats]
+type Heights = Callable[[Any], Floats]
 
 
 def _each(rebuild: Callable[[Floats], Any], heights: Heights, totals: Floats) -> Floats:

@@ -1,7 +1,5 @@
 """Resample totals or rows, and turn the resamples into intervals."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,7 +18,7 @@ from sk_evalkit.inference.closed_forms import Bounds, critical_value
 from sk_evalkit.inference.design import Design, TooLittleData
 from sk_evalkit.inference.resampling import Kinds, Pools, Resampling, draw_counts
 
-Measure = Callable[[Any], Floats]
+type Measure = Callable[[Any], Floats]
 """Takes a statistic with a batch axis, and gives values of shape (values, batch)."""
 
 

@@ -1,7 +1,5 @@
 """Statistics reduced to a few hundred totals, so that a resample costs the same for any rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial, singledispatch
@@ -180,7 +178,7 @@ class _Medians:
 
     def with_totals(self, totals: Floats) -> _Medians:
         parts = np.split(totals, np.cumsum([one.n_rows for one in self.outputs])[:-1])
-        return _Medians(list(map(AbsoluteErrors.with_totals, self.outputs, parts)))
+        return _Medians(list(map(AbsoluteErrors.with_totals, self.outputs, parts, strict=True)))
 
     def median(self) -> Floats:
         return np.concatenate([one.median() for one in self.outputs])

@@ -1,7 +1,5 @@
 """The error of a ranking metric that is averaged over classes, without resampling each of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from copy import copy
 from itertools import combinations

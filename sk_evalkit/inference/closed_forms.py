@@ -1,7 +1,5 @@
 """DeLong's, Wilson's and McNemar's methods, which need no resampling."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,7 @@ from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._typing import Bools, Floats
 from sk_evalkit.inference.design import Design, TooLittleData
 
-Bounds = tuple[float, float]
+type Bounds = tuple[float, float]
 
 
 def critical_value(freedom: float, tail: float) -> float:

@@ -1,7 +1,5 @@
 """A paired test between two models on the same rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial

@@ -1,9 +1,7 @@
 """How rows were sampled: what the independent units are, and how many of them really count."""
 
-from __future__ import annotations
-
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,7 +9,7 @@ from sk_evalkit._statistics.base import blocks, dot
 from sk_evalkit._typing import Bools, Floats, Ints
 from sk_evalkit._validation.options import choice
 
-WeightKind: TypeAlias = Literal["counts", "sampling"] | None
+type WeightKind = Literal["counts", "sampling"] | None
 
 WEIGHT_KIND = choice(("counts", "sampling", None), "What the weights stand for.")
 

@@ -1,7 +1,5 @@
 """A confidence interval for any supervised metric."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial

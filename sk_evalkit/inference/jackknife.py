@@ -1,7 +1,5 @@
 """Intervals for smooth functions of sums, from what leaving out each unit would change."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

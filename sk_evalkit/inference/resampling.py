@@ -1,7 +1,5 @@
 """Draw bootstrap resamples as weights of units, in batches of bounded size."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -25,7 +23,7 @@ _MOST_KINDS = 800
 _N_POOLS = 500
 _MOST_UNITS_TO_DEAL = 10**7
 
-Draw = Callable[[np.random.Generator, int], Floats]
+type Draw = Callable[[np.random.Generator, int], Floats]
 """Takes a generator and a number of resamples, and gives results with the resamples last."""
 
 

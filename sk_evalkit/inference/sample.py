@@ -1,7 +1,5 @@
 """Metrics on the predictions of one or two models, with the work that they can share."""
 
-from __future__ import annotations
-
 import sys
 import traceback
 import warnings
@@ -9,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import takewhile
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -35,8 +33,6 @@ from sk_evalkit.inference.design import Design, TooLittleData
 from sk_evalkit.inference.jackknife import Sums
 from sk_evalkit.inference.resampling import Resampling
 
-Result = TypeVar("Result")
-
 FEW = 30
 """With fewer units in a class, the normal distribution does not serve."""
 
@@ -59,7 +55,9 @@ class Sample:
             metrics = [one.given(n_samples=int(self.design.weights.sum())) for one in metrics]
         self.metrics = [[one.complete(model) for model in models] for one in metrics]
         """Each metric, completed with what each model knows of itself."""
-        self.statistics = [list(map(Metric.statistic_of, one, models)) for one in self.metrics]
+        self.statistics = [
+            list(map(Metric.statistic_of, one, models, strict=True)) for one in self.metrics
+        ]
         self.estimates = [np.empty(len(models)) for _ in metrics]
         for place, model in np.ndindex(len(metrics), len(models)):
             metric, statistic = self.metrics[place][model], self.statistics[place][model]
@@ -69,7 +67,7 @@ class Sample:
             self.estimates[place][model] = value
         self._shared: dict[Hashable, Any] = {}
 
-    def each(self, compute: Callable[[int], Result]) -> list[Result | TooLittleData]:
+    def each[Result](self, compute: Callable[[int], Result]) -> list[Result | TooLittleData]:
         """Compute something for every metric, or say why the data do not allow it."""
         results: list[Result | TooLittleData] = []
         for place in range(len(self.metrics)):
@@ -79,7 +77,7 @@ class Sample:
                 results.append(refusal.with_traceback(None))
         return results
 
-    def _once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+    def _once[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
         if key not in self._shared:
             self._shared[key] = compute()
         result: Result = self._shared[key]

@@ -1,7 +1,5 @@
 """The sampling distribution of an estimate, judged by how it falls without each unit."""
 
-from __future__ import annotations
-
 from functools import cached_property, partial
 from typing import NamedTuple
 

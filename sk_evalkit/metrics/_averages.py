@@ -1,7 +1,5 @@
 """Take a ratio of counts for the positive class, or average it over classes or rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -16,8 +14,8 @@ from sk_evalkit._typing import Batched, Label
 from sk_evalkit._undefined import Blame, Undefined
 from sk_evalkit._validation.labels import refuse_pos_label
 
-Average = Literal["binary", "micro", "macro", "weighted", "samples"] | None
-ZeroDivision = Literal["warn"] | float
+type Average = Literal["binary", "micro", "macro", "weighted", "samples"] | None
+type ZeroDivision = Literal["warn"] | float
 
 BY_CLASS = {average: {"average": average} for average in ("macro", "micro", "weighted")}
 BY_CLASS_OR_ROW = {**BY_CLASS, "samples": {"average": "samples"}}

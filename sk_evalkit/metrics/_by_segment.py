@@ -4,8 +4,6 @@ A formula takes a statistic with a batch axis. Here the batch is segments, as el
 thresholds or resamples, so no metric needs code of its own.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -28,7 +26,7 @@ from sk_evalkit._validation.keys import renumber
 from sk_evalkit._validation.labels import Labels
 
 # Some segments, and their statistic: a batch of them, or that of the one segment's own rows.
-Batch = tuple[Ints, Any]
+type Batch = tuple[Ints, Any]
 
 
 class Split:
@@ -144,7 +142,7 @@ class Split:
             if not np.isnan(undefined.value).any():
                 self.conventions[metric.label] = undefined.cause
             return undefined.value
-        except (ValueError, ZeroDivisionError):
+        except ValueError, ZeroDivisionError:
             if not metric.is_foreign:
                 raise
             # A stranger's function may refuse a thin segment. If it refuses all rows, it raises.

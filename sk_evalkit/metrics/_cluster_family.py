@@ -1,7 +1,5 @@
 """The family of cluster metrics, and the clusterings that leave them undefined."""
 
-from __future__ import annotations
-
 from typing import NoReturn
 
 from sk_evalkit._registry import Family

@@ -1,7 +1,5 @@
 """The arguments of the cluster metrics: the values that each takes, and what it means."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from numbers import Integral
 from typing import get_args
@@ -22,7 +20,7 @@ PARAMETERS = {
         "Each row's cluster, as a whole number or text. Negative numbers mark noise.",
     ),
     "noise": choice(
-        get_args(Noise),
+        get_args(Noise.__value__),
         "'penalize' measures the clustered rows and worsens the result by what was discarded. "
         "'drop' deletes the noise rows. 'cluster' reads a negative label as a cluster like any "
         "other, as scikit-learn does.",
@@ -59,12 +57,12 @@ PARAMETERS = {
     ),
     "kwds": Parameter("dict", "More `metric_params`, as scikit-learn takes them."),
     "separation": choice(
-        get_args(Separation),
+        get_args(Separation.__value__),
         "The distance between two clusters: the smallest, largest or mean distance between their "
         "rows, or the distance between their centroids.",
     ),
     "diameter": choice(
-        get_args(Diameter),
+        get_args(Diameter.__value__),
         "The width of a cluster: the largest or mean distance between two of its rows, or twice "
         "their mean distance to its centroid.",
     ),

@@ -3,8 +3,6 @@
 Each function takes `y_true`, with one column or several, and gives a number per column.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import wraps
 from typing import Any

@@ -1,7 +1,5 @@
 """The supervised families of metrics, and what each of their parameters means."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

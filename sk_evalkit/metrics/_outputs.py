@@ -1,7 +1,5 @@
 """Combine the values of a regression metric over its outputs."""
 
-from __future__ import annotations
-
 from typing import Literal, cast
 
 import numpy as np
@@ -11,7 +9,7 @@ from sk_evalkit._statistics.base import dot
 from sk_evalkit._typing import Batched, Bools
 from sk_evalkit._undefined import Undefined
 
-Multioutput = Literal["raw_values", "uniform_average"] | ArrayLike
+type Multioutput = Literal["raw_values", "uniform_average"] | ArrayLike
 
 
 def combine(values: Batched, multioutput: Multioutput) -> Batched:

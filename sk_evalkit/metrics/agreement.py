@@ -1,7 +1,5 @@
 """How well predicted labels agree with the true ones, over all classes at once."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, cast
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Metrics that judge a clustering by the data alone, with no true labels."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,7 +24,7 @@ from sk_evalkit.metrics._cluster_family import (
 )
 from sk_evalkit.metrics._cluster_parameters import PARAMETERS
 
-Seed = int | np.random.RandomState | None
+type Seed = int | np.random.RandomState | None
 
 
 def _dunn(partition: Partition, separation: Separation, diameter: Diameter) -> float:

@@ -1,7 +1,5 @@
 """The confusion matrix, its four binary counts, and the likelihood ratios between them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal
 

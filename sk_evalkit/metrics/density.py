@@ -1,7 +1,5 @@
 """The cluster metric that goes by density, and so by no particular shape."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The losses that models of counts and skewed amounts are fitted by, and the share explained."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any, cast
 

@@ -1,7 +1,5 @@
 """Gini indices of amounts: how well a model orders them, and how unequal they are."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

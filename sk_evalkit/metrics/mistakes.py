@@ -1,7 +1,5 @@
 """How often a classifier is wrong, or has the right class among its first few."""
 
-from __future__ import annotations
-
 from typing import cast
 
 import numpy as np

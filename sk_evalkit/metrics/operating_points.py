@@ -1,7 +1,5 @@
 """What a ranking achieves at one chosen point."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,7 +1,5 @@
 """How good predicted probabilities are."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, cast
 
 import numpy as np

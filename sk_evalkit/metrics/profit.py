@@ -1,7 +1,5 @@
 """What a classifier's decisions are worth."""
 
-from __future__ import annotations
-
 import math
 from decimal import Decimal
 from typing import Any, cast

@@ -1,7 +1,5 @@
 """How well a model predicts a quantile, and how large its errors get."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import cast
 

@@ -1,7 +1,5 @@
 """How well scores order the classes, over all thresholds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from itertools import combinations
@@ -18,7 +16,7 @@ from sk_evalkit._undefined import Undefined, require
 from sk_evalkit._validation.labels import show_classes
 from sk_evalkit.metrics._families import LABELS_OR_INDICATORS, RANKING
 
-Average = Literal["micro", "macro", "weighted", "samples"] | None
+type Average = Literal["micro", "macro", "weighted", "samples"] | None
 
 AVERAGED = RANKING.adapted(y_true=LABELS_OR_INDICATORS)
 

@@ -1,7 +1,5 @@
 """Rates of one class against the rest, and their averages over classes."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from numpy.typing import ArrayLike

@@ -1,7 +1,5 @@
 """Errors of a regression, in the units of the target, and the share of variance explained."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Errors of a regression, relative to the size of the target."""
 
-from __future__ import annotations
-
 import warnings
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Whether the distribution of a score has moved."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

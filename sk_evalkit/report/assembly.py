@@ -1,7 +1,5 @@
 """From the trials of some models to a report on them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One model's column of results, on held-out rows or across folds."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """What a model must beat: the user's own baseline, or the best constant for each metric."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
@@ -21,7 +19,7 @@ from sk_evalkit.report.plan import Plan
 from sk_evalkit.report.trials import Trial
 from sk_evalkit.selection.split import Split
 
-Constant = tuple[Output, Any]
+type Constant = tuple[Output, Any]
 
 # The most classes to try as the one that is always predicted, from the most frequent down.
 _MOST_CLASSES = 10

@@ -1,7 +1,5 @@
 """Choose the displays that suit a report's task and metrics."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -33,8 +31,8 @@ from sk_evalkit.report.assessment import Assessment
 from sk_evalkit.report.baseline import value_of
 from sk_evalkit.report.plan import Plan
 
-Models = Mapping[str, Predictions]
-Draw = Callable[[Axes, str | None, Predictions], object]
+type Models = Mapping[str, Predictions]
+type Draw = Callable[[Axes, str | None, Predictions], object]
 
 # The most classes that get a curve each, and a cell each.
 MOST_CURVES, MOST_CELLS = 8, 200

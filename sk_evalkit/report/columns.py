@@ -1,7 +1,5 @@
 """Read the truth, and the columns of a scored table."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any

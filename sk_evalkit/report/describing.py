@@ -1,7 +1,5 @@
 """Say what was evaluated: the rows, the cut, and how to read the table."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The two calls that answer "is my model reliable?"."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal

@@ -1,7 +1,5 @@
 """Paired tests on the predictions of held-out rows or of folds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,7 +20,7 @@ from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.report.baseline import best_constant, predicting, value_of
 from sk_evalkit.selection.split import Split, mean_ratio
 
-Parts = Sequence[Predictions]
+type Parts = Sequence[Predictions]
 
 
 class Outcome(NamedTuple):
@@ -197,7 +195,7 @@ def _probe(metric: Metric, model: Parts, baseline: Parts) -> tuple[Metric, Parts
     """Return a measure of whether predictions go with the truth, and both sides of its test."""
     output = model[0].first_of(metric.outputs)
     if output == "values":
-        products = list(map(_products, model, baseline))
+        products = list(map(_products, model, baseline, strict=True))
         zeros = [replace(part, outputs={"values": part.truth}) for part in products]
         return lookup("mean_bias").but(best="high"), products, zeros
     probe = lookup("mcc")

@@ -1,7 +1,5 @@
 """Plain statements about one supervised model's predictions, beside its verdict."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -15,7 +15,7 @@ from sk_evalkit.report.plan import Plan
 if TYPE_CHECKING:
     import pandas as pd
 
-Grid = list[list[str]]
+type Grid = list[list[str]]
 
 MOST_ROWS, MOST_COLUMNS = 60, 20
 
@@ -40,9 +40,9 @@ def of_metrics(plan: Plan, names: list[str], assessments: Mapping[str, Assessmen
         others = [shared.get(key, np.nan) for key in extras]
         values = [row["value"] for row in rows]
         decimals = decimals_apart(values, whole=plan.metrics[name].unit == "total")
-        cells = list(map(_cell, rows, decimals))
+        cells = list(map(_cell, rows, decimals, strict=True))
         own = [_beside(one, max(decimals)) for one in others]
-        grid.append([name, *cells, *map(written, others, own)])
+        grid.append([name, *cells, *map(written, others, own, strict=True)])
     return grid
 
 

@@ -1,7 +1,5 @@
 """Notes on what limits a verdict."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any

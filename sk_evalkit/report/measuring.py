@@ -1,7 +1,5 @@
 """Measure the metrics of a plan on one set of predictions, and say what could not be."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Write numbers for a reader."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -56,9 +54,8 @@ def decimals_apart(
 
 def apart(*values: float) -> list[str]:
     """Write values with digits enough to tell them apart."""
-    return list(
-        map(written, values, decimals_apart(values, whole=max(map(abs, values)) > 1, even=True))
-    )
+    decimals = decimals_apart(values, whole=max(map(abs, values)) > 1, even=True)
+    return list(map(written, values, decimals, strict=True))
 
 
 def p_value(value: float) -> str:

@@ -1,7 +1,5 @@
 """What a report measures, and on which rows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any

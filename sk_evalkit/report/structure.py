@@ -1,7 +1,5 @@
 """Plain statements about a clustering."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any

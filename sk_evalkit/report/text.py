@@ -1,7 +1,5 @@
 """Write a report as plain text and as HTML."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -116,7 +114,8 @@ def _wrap(text: str, indent: str = "") -> str:
 def _aligned(grid: Grid) -> list[str]:
     first, *widths = (max(map(len, column)) for column in zip(*grid, strict=True))
     return [
-        "   ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in grid
+        "   ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)])
+        for name, *cells in grid
     ]
 
 

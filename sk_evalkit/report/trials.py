@@ -1,7 +1,5 @@
 """Get the predictions of estimators, on held-out rows or fold by fold."""
 
-from __future__ import annotations
-
 import time
 import warnings
 from dataclasses import dataclass, field, replace

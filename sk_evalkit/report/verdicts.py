@@ -1,7 +1,5 @@
 """Say whether a model beats its baseline, and whether the best model beats the next."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 

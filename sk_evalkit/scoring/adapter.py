@@ -1,7 +1,5 @@
 """The one module that touches scikit-learn's private names. The contract tests guard it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary

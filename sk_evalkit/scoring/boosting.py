@@ -1,7 +1,5 @@
 """Any metric as the one by which XGBoost or LightGBM stops early."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Callable
@@ -20,7 +18,7 @@ from sk_evalkit._validation.labels import Labels, as_classes
 from sk_evalkit._validation.options import choice, flag
 from sk_evalkit.scoring.resolve import as_metrics
 
-Library = Literal["xgboost", "lightgbm"]
+type Library = Literal["xgboost", "lightgbm"]
 
 
 def eval_metric(

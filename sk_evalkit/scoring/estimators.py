@@ -1,7 +1,5 @@
 """Look through pipelines, searches and other wrappers to the estimator that does the work."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,7 @@ from sklearn.utils import get_tags
 
 from sk_evalkit._typing import Estimator
 
-Steps = list[tuple[str, Any]]
+type Steps = list[tuple[str, Any]]
 
 
 def unwrap(estimator: Estimator) -> tuple[Steps, Estimator]:
@@ -80,15 +78,13 @@ def distance_of(clusterer: Estimator) -> dict[str, Any]:
 def may_have_recoded(estimator: Estimator) -> bool:
     """Tell whether this is a model of `LogisticRegressionCV` whose classes look like its codes.
 
-    It scores models that it fills in without fitting. In scikit-learn 1.6 and 1.7 their classes
-    are -1 and 1, or 0, 1, 2, ...; in 1.10 they are floats from 0. The user's labels are not kept.
+    It scores models that it fills in without fitting. From scikit-learn 1.10 on, their classes
+    are floats from 0, and the user's labels are not kept.
     """
     if type(estimator) is not LogisticRegression or hasattr(estimator, "n_features_in_"):
         return False
     classes = np.asarray(getattr(estimator, "classes_", []))
-    if classes.tolist() == list(range(len(classes))):
-        return len(classes) > 2 or (len(classes) == 2 and classes.dtype.kind == "f")
-    return bool(classes.tolist() == [-1, 1])
+    return classes.dtype.kind == "f" and np.array_equal(classes, range(max(len(classes), 2)))
 
 
 def task_of(estimator: Estimator) -> str:

@@ -1,7 +1,5 @@
 """Fit a clone on some rows, with the weights and groups that it can use."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from sklearn import get_config

@@ -1,10 +1,8 @@
 """One fitted estimator on one set of rows, asked for each output only once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -27,8 +25,6 @@ from sk_evalkit.scoring.estimators import (
 from sk_evalkit.scoring.mixtures import count_parameters, gaussian_likelihoods, gaussian_parameters
 from sk_evalkit.scoring.spaces import first_projection, in_space
 
-Result = TypeVar("Result")
-
 METHODS: dict[Output, str] = {
     "labels": "predict",
     "values": "predict",
@@ -47,7 +43,7 @@ class Fold:
         self.estimator, self.X, self.y = estimator, X, y
         self._known: dict[Hashable, Any] = {}
 
-    def remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+    def remember[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Compute something for these rows the first time that it is asked for."""
         if key not in self._known:
             self._known[key] = compute()
@@ -211,7 +207,7 @@ class Fold:
             # True is the greater label under any code.
             if named is not None and named is not True and may_have_recoded(self.estimator):
                 raise ValueError(
-                    "Most releases of LogisticRegressionCV recode the classes before scoring, so "
+                    "From scikit-learn 1.10 on, LogisticRegressionCV recodes the classes, so "
                     f"a scorer cannot tell what {option}={named!r} means. Leave it out, which "
                     "makes the greater label the positive one, or use GridSearchCV."
                 )

@@ -5,8 +5,6 @@ taken to be Gaussian and linear in what it does (Raftery and Dean, 2006). That a
 of one Gaussian before the projection, and takes away that of one after it.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

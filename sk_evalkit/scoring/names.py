@@ -1,7 +1,5 @@
 """Get scorers by name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

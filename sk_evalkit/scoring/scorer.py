@@ -1,7 +1,5 @@
 """The scorer of a metric."""
 
-from __future__ import annotations
-
 import warnings
 from numbers import Integral
 from typing import Any

@@ -1,7 +1,5 @@
 """One score from a metric's values in the segments of a fold."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """The predictions of a cross-validation that has been run."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any

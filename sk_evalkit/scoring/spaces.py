@@ -1,7 +1,5 @@
 """The space in which a clustering is measured."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

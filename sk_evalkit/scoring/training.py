@@ -1,7 +1,5 @@
 """What a report should know about the way that a model was trained."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -20,7 +18,7 @@ from sk_evalkit._typing import Estimator
 from sk_evalkit._validation.options import is_number
 from sk_evalkit.scoring.estimators import is_search
 
-Loss = tuple[str, float]
+type Loss = tuple[str, float]
 """("tweedie", power) or ("quantile", alpha)."""
 
 # Where scikit-learn, LightGBM, XGBoost and CatBoost keep a loss's name and its parameter.

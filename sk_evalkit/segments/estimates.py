@@ -1,7 +1,5 @@
 """Intervals for each segment, and tests between estimates from separate rows."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Read one column of predictions as whatever each of several metrics needs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

@@ -4,8 +4,6 @@ The interval of a few rows cannot show all of their bias, nor a far tail that th
 miss. Samples of the same size from both sets of rows show both.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Find the segments in which a model is reliably worse than elsewhere."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -134,7 +132,7 @@ class _Contest:
             return 0.0
         try:
             there, elsewhere = (self._value(rows.flawless(output)) for rows in (own, rest))
-        except (ValueError, ZeroDivisionError):  # a user's function may refuse certainty
+        except ValueError, ZeroDivisionError:  # a user's function may refuse certainty
             return 0.0
         return there - elsewhere if np.isfinite([there, elsewhere]).all() else 0.0
 

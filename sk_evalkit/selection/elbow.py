@@ -1,7 +1,5 @@
 """Choose the number of clusters at the elbow of the inertia curve, if it has one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial

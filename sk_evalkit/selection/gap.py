@@ -1,7 +1,5 @@
 """The gap statistic, which compares a clustering with those of data that has no clusters."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -20,7 +18,7 @@ from sk_evalkit.metrics.clustering import inertia
 from sk_evalkit.selection.elbow import DEFAULT_K, as_cluster_counts, k_parameter_of
 from sk_evalkit.selection.refitting import prepare, seeded, takes_matrix
 
-Extent = tuple[Floats, Floats, Floats | None]
+type Extent = tuple[Floats, Floats, Floats | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

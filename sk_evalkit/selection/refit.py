@@ -1,7 +1,5 @@
 """Rules for a search's ``refit=`` that never settle on a candidate without a finite score."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +9,7 @@ import numpy as np
 from sk_evalkit._validation.options import is_number
 from sk_evalkit.selection.results import SearchScores
 
-Simplest = str | Callable[[dict[str, Any]], Any]
+type Simplest = str | Callable[[dict[str, Any]], Any]
 
 
 @dataclass(frozen=True)

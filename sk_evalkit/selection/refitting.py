@@ -1,7 +1,5 @@
 """Fit a clusterer again and again, apart from the transformers of its pipeline."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from sklearn.base import clone

@@ -1,7 +1,5 @@
 """Tell what the scores under a key of scikit-learn's results measure."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """A splitter for judging a clustering on the rows that it was fitted on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,7 +9,7 @@ from sklearn.model_selection import BaseCrossValidator
 from sk_evalkit._typing import Ints
 from sk_evalkit.scoring.adapter import count_rows
 
-Split = tuple[Ints, Ints]
+type Split = tuple[Ints, Ints]
 
 
 class WholeDataSplit(BaseCrossValidator):  # type: ignore[misc]

@@ -1,7 +1,5 @@
 """Whether the clusters come back when the rows are drawn again."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from typing import Any

@@ -1,10 +1,8 @@
 """Cluster metrics for each number of clusters, by fitting or from a fitted search."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from sklearn.base import clone
@@ -22,7 +20,7 @@ from sk_evalkit.selection.elbow import best_of_each_k, k_parameter_of
 from sk_evalkit.selection.refitting import prepare
 from sk_evalkit.selection.results import SearchScores, results_of, score_keys
 
-Measure: TypeAlias = Literal["cluster_r2", "inertia"]
+type Measure = Literal["cluster_r2", "inertia"]
 
 
 def sweep(
@@ -96,7 +94,7 @@ def read_sweep(
 
 def _curve_scores(search: Estimator, measure: Measure | None) -> tuple[Measure, SearchScores]:
     """Find the scores of a search that can have an elbow."""
-    wanted = get_args(Measure) if measure is None else (measure,)
+    wanted = get_args(Measure.__value__) if measure is None else (measure,)
     scored = (SearchScores.from_search(search, key) for key in score_keys(results_of(search)))
     stored = {one.name.label: one for one in scored}
     for name in wanted:

@@ -154,7 +154,11 @@ def multilabel_cases(shape=(200_000, 100)):
     yield Case(
         "Multilabel macro AUC, 200,000 x 100",
         partial(ek.roc_auc_score, y, score),
-        {"scors, by column": lambda: np.mean(list(map(scors.roc_auc, flags.T, score.T)))},
+        {
+            "scors, by column": lambda: np.mean(
+                list(map(scors.roc_auc, flags.T, score.T, strict=True))
+            )
+        },
         2,
         rtol=1e-6,
         memory_limit=limit(y, score),

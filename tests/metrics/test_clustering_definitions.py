@@ -97,7 +97,7 @@ class BruteForce:
         return self.w[rows] @ ((self.X[rows] - centre) ** 2).sum(axis=1)
 
     def inertia(self):
-        within = sum(map(self.squares, self.clusters, self.centres))
+        within = sum(map(self.squares, self.clusters, self.centres, strict=True))
         return within + self.squares(self.noise, self.mean(self.X, self.judged))
 
     def cluster_r2(self):

@@ -154,11 +154,13 @@ def test_logistic_regression_cv(routing):
         np.testing.assert_allclose(regularisation_scores(ek.get_scorer(name), Y), expected)
 
 
-@pytest.mark.parametrize("labels", [("bad", "good"), (1, 2), (-1, 0), (0, 1), (-2, -1)], ids=str)
+@pytest.mark.parametrize(
+    "labels", [("bad", "good"), (1, 2), (-1, 0), (-1, 1), (0, 1), (-2, -1)], ids=str
+)
 @pytest.mark.parametrize("name", ["average_precision", "recall"])
 def test_logistic_regression_cv_honours_pos_label_or_says_why_not(name, labels):
     scorer, y = ek.get_scorer(name, pos_label=labels[0]), np.array(labels)[1 - CODES]
-    if sklearn.__version__.startswith(("1.8.", "1.9.")):  # these keep the labels
+    if sklearn.__version__.startswith("1.9."):  # it keeps the labels
         expected = regularisation_scores(name, CODES)
         np.testing.assert_allclose(regularisation_scores(scorer, y), expected)
     else:
@@ -173,7 +175,7 @@ def test_logistic_regression_cv_with_labels_that_need_no_translation():
 
 def test_logistic_regression_cv_does_not_take_a_code_for_one_of_three_labels():
     scorer, y = ek.get_scorer("recall_macro", labels=[1, 2]), 1 + CODES + (X[:, 0] > 0)
-    if not sklearn.__version__.startswith(("1.8.", "1.9.")):
+    if not sklearn.__version__.startswith("1.9."):
         with pytest.raises(ValueError, match="LogisticRegressionCV recode"):
             regularisation_scores(scorer, y)
     assert 0 < scorer(LogisticRegression().fit(X, y), X, y) < 1

@@ -1,7 +1,5 @@
 """Cluster centroids, and how far the rows lie from them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any

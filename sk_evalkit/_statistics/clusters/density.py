@@ -1,7 +1,5 @@
 """How sparse each cluster is within, and how sparse the way to the next, as DBCV measures them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

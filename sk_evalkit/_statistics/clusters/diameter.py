@@ -1,7 +1,5 @@
 """The longest distance within a cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

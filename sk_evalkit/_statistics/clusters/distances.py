@@ -1,13 +1,11 @@
 """Distances between rows, one tile at a time."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, csr_matrix, issparse
@@ -26,9 +24,9 @@ from sk_evalkit._statistics.clusters.points import (
 from sk_evalkit._statistics.threads import Map, product, threaded_map
 from sk_evalkit._typing import Floats, Ints
 
-Rows: TypeAlias = Ints | slice
-Measure: TypeAlias = Callable[[Rows], Floats]
-Distance: TypeAlias = str | Callable[..., float]
+type Rows = Ints | slice
+type Measure = Callable[[Rows], Floats]
+type Distance = str | Callable[..., float]
 
 # Beyond this many features the matrix product is nearly all the work, and BLAS threads it itself.
 WIDE = 128

@@ -1,7 +1,5 @@
 """Rows sorted by cluster, and cut into tiles that respect the clusters."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Each row's mean distance to its own cluster and to the nearest other one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -3,8 +3,6 @@
 That is the quick way where clusters lie in a heap or are tiny, so that balls rule out few of them.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist

@@ -1,7 +1,5 @@
 """Mean path distances. That of two rows is the longest step on the best path between them."""
 
-from __future__ import annotations
-
 from array import array
 
 import numpy as np
@@ -25,7 +23,7 @@ def mean_path_distances(tree: Edges, nodes: Ints, layout: Layout) -> tuple[Float
     unit = lengths.max(initial=0) or 1.0
     lengths = lengths / unit * 2.0**61
     own, nearest = np.empty(len(layout)), np.full(len(layout), np.iinfo(np.int64).max)
-    for rows in map(slice, layout.starts, layout.stops):
+    for rows in map(slice, layout.starts, layout.stops, strict=True):
         below = np.bincount(places[rows] + 1, layout.shares[rows], n_nodes + 1).cumsum()
         to_left = (lengths * (below[stops] - below[middles])).astype(np.int64)
         to_right = (lengths * (below[middles] - below[starts])).astype(np.int64)

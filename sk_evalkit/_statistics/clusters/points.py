@@ -1,8 +1,6 @@
 """Read X as rows of coordinates, dense or sparse, and do arithmetic that suits both."""
 
-from __future__ import annotations
-
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -12,7 +10,7 @@ from sk_evalkit._typing import Bools, Floats, Ints
 from sk_evalkit._validation.arrays import as_floats, raise_not_finite
 
 # A float64 matrix with one row per point: an ndarray or a CSR array.
-Points: TypeAlias = Any
+type Points = Any
 
 # |x|² + |y|² - 2xy keeps about nine digits while it is at least this share of |x|² + |y|².
 # Smaller results are computed again from x - y.

@@ -1,7 +1,5 @@
 """Read X as a square matrix of distances."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

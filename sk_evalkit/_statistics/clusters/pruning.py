@@ -1,7 +1,5 @@
 """Rule out clusters, and then rows, that are too far apart to hold the nearest pair."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -13,7 +11,7 @@ from sk_evalkit._statistics.clusters.points import halve, sample_of, take
 from sk_evalkit._statistics.clusters.search import Balls, Record
 from sk_evalkit._typing import Ints
 
-Pairs = Iterator[tuple[Ints, Ints]]
+type Pairs = Iterator[tuple[Ints, Ints]]
 
 
 class ClusterPairs:

@@ -1,7 +1,5 @@
 """Rule out the clusters that cannot be a row's nearest on average, from their moments."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.spatial.distance import cdist
 

@@ -1,7 +1,5 @@
 """What the searches for the widest cluster and the nearest two clusters have in common."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterable
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The distance between the nearest two clusters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Silhouette widths, of all rows or of a sample that stands for them."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from sk_evalkit._statistics.clusters.layout import Layout

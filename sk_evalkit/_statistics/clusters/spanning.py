@@ -4,8 +4,6 @@ Each group of rows takes its shortest link to another, until one group is left. 
 their nearest few neighbours, so that most rounds measure nothing.
 """
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any, NamedTuple
 
