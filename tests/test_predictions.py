@@ -1,5 +1,6 @@
 """The value that every metric, interval, chart and report reads."""
 
+import inspect
 import pickle
 
 import numpy as np
@@ -74,3 +75,28 @@ def test_the_same_folds_are_pooled_once_and_others_anew():
     first, second, third = map(rows.take, np.split(np.arange(6), 3))
     assert Predictions.pool([first, second]) is Predictions.pool([first, second])
     assert Predictions.pool([first, third]).truth.tolist() == [0, 1, 4, 5]
+
+
+def typed_error(y_true: Column, y_pred: Column, sample_weight: Column = None):  # noqa: F821
+    """Annotated with a name that is not there, like one imported under TYPE_CHECKING."""
+    return np.average(np.abs(y_true - y_pred), weights=sample_weight)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_functions_annotations_are_not_evaluated(n_jobs):
+    options = {"sample_weight": WEIGHTS, "n_resamples": 50, "random_state": 0, "n_jobs": n_jobs}
+    expected = ek.mean_absolute_error(AMOUNTS, RISK, sample_weight=WEIGHTS)
+    assert ek.confidence_interval(typed_error, AMOUNTS, RISK, **options).estimate == approx(
+        expected
+    )
+    scorer = sk.make_scorer(typed_error, greater_is_better=False)
+    report = ek.evaluate_predictions(AMOUNTS, y_pred=RISK, metrics=[scorer], **options)
+    assert report.table["value"].tolist() == approx([expected])
+
+
+@pytest.mark.parametrize("name", ek.__all__)
+def test_our_annotations_do_not_stop_help_or_scikit_learn(name):
+    public = getattr(ek, name)
+    members = inspect.getmembers(public, callable) if inspect.isclass(public) else []
+    for function in [public, *(one for key, one in members if not key.startswith("_"))]:
+        assert isinstance(inspect.signature(function), inspect.Signature)

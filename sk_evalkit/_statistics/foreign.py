@@ -1,10 +1,9 @@
 """The rows themselves, for a function that is not ours."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from annotationlib import Format
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from inspect import signature
+from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
@@ -53,9 +52,14 @@ def call(function: Callable[..., Any], name: str, rows: Foreign) -> float:
     return float(value)
 
 
+def parameters_of(function: Callable[..., Any]) -> Mapping[str, Parameter]:
+    """Return a function's parameters, though its annotations name what only type checkers see."""
+    return signature(function, annotation_format=Format.FORWARDREF).parameters
+
+
 def takes_weights(function: Callable[..., Any]) -> bool:
     """Tell whether a function can be given `sample_weight`."""
-    parameters = signature(function).parameters
+    parameters = parameters_of(function)
     return "sample_weight" in parameters or any(
         one.kind is one.VAR_KEYWORD for one in parameters.values()
     )

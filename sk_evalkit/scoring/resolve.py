@@ -1,10 +1,7 @@
 """Turn whatever names a metric into a `Metric`: ours, scikit-learn's, or the user's own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -13,7 +10,7 @@ from sklearn import metrics as sk
 from sk_evalkit._metric import Best, Metric, suggest
 from sk_evalkit._predictions import Output
 from sk_evalkit._registry import METRICS, find_metric, refuse_unused, with_options
-from sk_evalkit._statistics.foreign import Foreign, call
+from sk_evalkit._statistics.foreign import Foreign, call, parameters_of
 from sk_evalkit.scoring.adapter import ScorerHooks, parts_of
 from sk_evalkit.scoring.mixtures import bic
 
@@ -35,7 +32,7 @@ def foreign(
     """Declare a function of `y_true` and `y_pred`. It takes `options`, if it takes any keyword."""
     inner = function.func if isinstance(function, partial) else function
     name = name or getattr(inner, "__name__", type(inner).__name__).replace("<lambda>", "metric")
-    keywords = list(signature(function).parameters.values())[2:]
+    keywords = list(parameters_of(function).values())[2:]
     defaults = {
         one.name: one.default
         for one in keywords
