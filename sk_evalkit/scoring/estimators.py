@@ -84,7 +84,8 @@ def may_have_recoded(estimator: Estimator) -> bool:
     if type(estimator) is not LogisticRegression or hasattr(estimator, "n_features_in_"):
         return False
     classes = np.asarray(getattr(estimator, "classes_", []))
-    return classes.dtype.kind == "f" and np.array_equal(classes, range(max(len(classes), 2)))
+    n_classes = len(classes)
+    return n_classes > 1 and classes.dtype.kind == "f" and np.array_equal(classes, range(n_classes))
 
 
 def task_of(estimator: Estimator) -> str:
