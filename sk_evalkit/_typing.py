@@ -12,6 +12,7 @@ type Ints = NDArray[np.intp]
 
 type Label = bool | int | float | str
 type PositiveScores = Literal["high", "low"]
+type Seed = int | np.random.RandomState | None
 
 # Numbers that may end in a batch axis, with one entry per threshold, resample or segment. Any axis
 # over classes, outputs or steps comes first, so formulas reduce with axis=0. With no axis at all,

@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sk_evalkit._typing import Floats
+from sk_evalkit._typing import Floats, Seed
 from sk_evalkit.displays._style import Line2D, shaded_key
 from sk_evalkit.displays._text import given_percent
 from sk_evalkit.inference.design import WeightKind
-
-type Seed = int | np.random.RandomState | None
 
 # Curves bend most at their ends, so the steps are finer there.
 GRID = np.unique(np.r_[0:101, 0.25, 0.5, 1.5, 2.5, 97.5, 98.5, 99.5, 99.75]) / 100

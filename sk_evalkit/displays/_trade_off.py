@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._typing import Estimator, Label, PositiveScores
-from sk_evalkit.displays._band import Bands, Bootstrap, Seed
+from sk_evalkit._typing import Estimator, Label, PositiveScores, Seed
+from sk_evalkit.displays._band import Bands, Bootstrap
 from sk_evalkit.displays._scores import RankingDisplay
 from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source
 from sk_evalkit.displays._style import Axes, Line2D, Style, mark

@@ -10,9 +10,9 @@ from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.ranked_rows import Steps
 from sk_evalkit._statistics.sorting import ends_of_runs
-from sk_evalkit._typing import Estimator, Floats, Label, PositiveScores
+from sk_evalkit._typing import Estimator, Floats, Label, PositiveScores, Seed
 from sk_evalkit.decisions.curves import ranking_of, share_of
-from sk_evalkit.displays._band import Bands, Bootstrap, Seed, draw_bands
+from sk_evalkit.displays._band import Bands, Bootstrap, draw_bands
 from sk_evalkit.displays._curve import Curve
 from sk_evalkit.displays._scores import RankingDisplay
 from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
-from sk_evalkit._typing import Estimator, Floats, Label, PositiveScores
+from sk_evalkit._typing import Estimator, Floats, Label, PositiveScores, Seed
 from sk_evalkit._validation.options import bin_count
 from sk_evalkit.decisions.curves import fractions_of, ranking_of, share_of
-from sk_evalkit.displays._band import GRID, Bands, Bootstrap, Seed, draw_bands
+from sk_evalkit.displays._band import GRID, Bands, Bootstrap, draw_bands
 from sk_evalkit.displays._curve import COLUMNS, Curve
 from sk_evalkit.displays._scores import RankingDisplay
 from sk_evalkit.displays._sources import SCORES, CVResults, ResponseMethod, Source

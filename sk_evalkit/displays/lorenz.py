@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.lorenz import Lorenz
-from sk_evalkit._typing import Estimator, Floats
+from sk_evalkit._typing import Estimator, Floats, Seed
 from sk_evalkit._validation.options import Parameter
-from sk_evalkit.displays._band import Bands, Bootstrap, Seed, draw_bands
+from sk_evalkit.displays._band import Bands, Bootstrap, draw_bands
 from sk_evalkit.displays._curve import Curve, mean_of
 from sk_evalkit.displays._sources import CVResults, Source
 from sk_evalkit.displays._style import Axes, Line2D, Style, in_percent, perfect_model, reference

@@ -11,7 +11,7 @@ from sk_evalkit._registry import compute
 from sk_evalkit._statistics.clusters.distances import BOOLEAN, Distance
 from sk_evalkit._statistics.clusters.silhouettes import draw_sample, widths
 from sk_evalkit._statistics.partition import Diameter, Noise, Partition, Separation
-from sk_evalkit._typing import Floats, Ints
+from sk_evalkit._typing import Floats, Ints, Seed
 from sk_evalkit._undefined import Undefined
 from sk_evalkit.metrics._cluster_family import (
     CLUSTERING,
@@ -23,8 +23,6 @@ from sk_evalkit.metrics._cluster_family import (
     require_clusters_to_compare,
 )
 from sk_evalkit.metrics._cluster_parameters import PARAMETERS
-
-type Seed = int | np.random.RandomState | None
 
 
 def _dunn(partition: Partition, separation: Separation, diameter: Diameter) -> float:

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 
 from sk_evalkit._parallel import run_tasks
 from sk_evalkit._statistics.clusters.points import as_points, find_missing
-from sk_evalkit._typing import Estimator, Floats, Ints
+from sk_evalkit._typing import Estimator, Floats, Ints, Seed
 from sk_evalkit._validation.options import choice, flag, whole_number
 from sk_evalkit.metrics.clustering import inertia
 from sk_evalkit.selection.elbow import DEFAULT_K, as_cluster_counts, k_parameter_of
@@ -85,7 +85,7 @@ def gap_statistic(
     n_references: int = 20,
     reference: Literal["pca", "box"] = "pca",
     n_jobs: int | None = None,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
     progress: bool = True,
 ) -> GapResult:
     """Choose the number of clusters, which may be one, by the gap statistic.

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from sk_evalkit._parallel import run_tasks
-from sk_evalkit._typing import Estimator, Floats, Ints
+from sk_evalkit._typing import Estimator, Floats, Ints, Seed
 from sk_evalkit._undefined import warn_undefined
 from sk_evalkit._validation.options import flag, whole_number
 from sk_evalkit.scoring.adapter import take_rows
@@ -70,7 +70,7 @@ def cluster_stability(
     *,
     n_resamples: int = 50,
     n_jobs: int | None = None,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
     progress: bool = True,
 ) -> ClusterStability:
     """Refit a clusterer on bootstrap resamples, and measure how well each cluster comes back.
