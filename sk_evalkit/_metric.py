@@ -225,6 +225,8 @@ class Metric:
             )
         if self.is_foreign and output == "clusters" and predictions.truth is None:
             raise ValueError(f"{self.name} needs the known labels y, but none were given.")
+        if self.is_foreign:
+            predictions = predictions.without_absent()
         metric = self.complete(predictions)
         options, label = metric.reading_options(), metric.column_label(predictions.classes)
 

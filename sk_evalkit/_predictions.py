@@ -58,6 +58,8 @@ class Predictions:
     """The rows of a clustering, in the space to measure in."""
     origin: tuple[Ints, int] | None = None
     """The places of these rows in the user's table, and its length. None if they are all of it."""
+    absent: Sequence[Any] = ()
+    """Those of the classes that are in neither the model's training rows nor its test rows."""
     _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -208,12 +210,27 @@ class Predictions:
                 known["positive_scores"] = "low"
             return self.truth, Scores(self.column(output, label), self.scale), known
         if output == "labels" and not is_multilabel:
-            seen = [one for one in self.classes if one not in self.unseen]
-            return self.truth, self.outputs[output], {"model_classes": seen}
+            return self.truth, self.outputs[output], {"model_classes": self.classes}
         if output not in self.outputs:  # ratings
             return decoded(self.truth), decoded(self.outputs["labels"]), {}
         truth = decoded(self.truth) if output == "values" else self.truth
         return truth, self.outputs[output], {}
+
+    def without_absent(self) -> Predictions:
+        """Keep the classes that scikit-learn would know of, given only this model and its rows."""
+        if not self.absent:
+            return self
+
+        def build() -> Predictions:
+            kept = [place for place, one in enumerate(self.classes) if one not in self.absent]
+            outputs = {
+                output: one[:, kept] if output in BY_CLASS else one
+                for output, one in self.outputs.items()
+            }
+            classes = [self.classes[place] for place in kept]
+            return replace(self, outputs=outputs, classes=classes, absent=())
+
+        return self.once("without absent", build)
 
     def own_rows(self, column: Any) -> Any:
         """Take these rows from a column, or a pandas frame, of the user's table."""
@@ -260,6 +277,7 @@ class Predictions:
             outputs=outputs,
             classes=classes,
             unseen=(),
+            absent=[one for one in first.absent if all(one in part.absent for part in parts)],
             weights=_join([part.weights for part in parts]),
             groups=_join([part.groups for part in parts]),
             origin=(_join([part.rows for part in parts]), first.n_source_rows),
@@ -338,9 +356,8 @@ class Predictions:
             for output, one in self.outputs.items()
         }
         truth = as_labels(self.truth.mask(label), "y_true")
-        return replace(
-            self, truth=truth, outputs=outputs, classes=[False, True], unseen=(), pos_label=None
-        )
+        binary = replace(self, truth=truth, outputs=outputs, classes=[False, True], pos_label=None)
+        return replace(binary, unseen=(), absent=())
 
 
 def _check_outputs(

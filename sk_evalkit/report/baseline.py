@@ -83,14 +83,14 @@ class Baseline:
 
 
 def _of_fold(train: Predictions, test: Predictions) -> tuple[Predictions, Predictions]:
-    """Leave out the classes that neither side of a fold holds, of which a model knows nothing."""
+    """Mark the classes that neither side of a fold holds, as they are in a model's predictions."""
     if train.task != "multiclass":
         return train, test
     present = {*train.truth.classes, *test.truth.classes}
-    classes = [label for label in train.classes if label in present]
-    if len(classes) in (1, len(train.classes)):
+    absent = [label for label in train.classes if label not in present]
+    if not absent or len(present) == 1:
         return train, test
-    return replace(train, classes=classes), replace(test, classes=classes)
+    return replace(train, absent=absent), replace(test, absent=absent)
 
 
 def value_of_constant(metric: Metric, rows: Predictions, constant: Constant) -> float:

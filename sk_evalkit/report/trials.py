@@ -51,7 +51,7 @@ class Trial:
 
 def held_out(plan: Plan, model: Estimator, X: Any, *, is_baseline: bool = False) -> Trial:
     """Try a fitted model on all rows."""
-    fold = Fold(model, X, plan.known.truth)
+    fold = Fold(model, X, plan.known.truth, plan.known.classes)
     _ask(plan, fold, None)
     return _try(plan, fold, None, is_baseline, shuffle=True)
 
@@ -161,7 +161,7 @@ def _fit_and_try(plan: Plan, X: Any, y: Any, task: tuple[Estimator, bool, int, S
         model = fit_clone(estimator, X_train, y_train, plan.weights_of(train), groups)
         X_test = split_rows(model, X, None, test, test if refits else train)[0]
         fold, fit_time = (
-            Fold(model, X_test, take_rows(plan.known.truth, test)),
+            Fold(model, X_test, take_rows(plan.known.truth, test), plan.known.classes),
             time.perf_counter() - start,
         )
         _ask(plan, fold, test)

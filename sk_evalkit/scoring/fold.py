@@ -37,10 +37,15 @@ METHODS: dict[Output, str] = {
 
 
 class Fold:
-    """A fitted estimator and some rows, with the outputs that it has given so far."""
+    """A fitted estimator and some rows, with the outputs that it has given so far.
 
-    def __init__(self, estimator: Estimator, X: Any, y: Any = None) -> None:
-        self.estimator, self.X, self.y = estimator, X, y
+    `classes` are those of the whole task, where the caller knows more than these rows.
+    """
+
+    def __init__(
+        self, estimator: Estimator, X: Any, y: Any = None, classes: Sequence[Any] = ()
+    ) -> None:
+        self.estimator, self.X, self.y, self._task_classes = estimator, X, y, classes
         self._known: dict[Hashable, Any] = {}
 
     def remember[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
@@ -126,6 +131,7 @@ class Fold:
             truth = self.truth
             self.check_pos_label(pos_label)
             fields = {"classes": self._classes, "unseen": self._unseen, "pos_label": pos_label}
+            fields["absent"] = [label for label in self._unseen if label not in truth.classes]
         columns = {output: self._output(output, sample_weight) for output in outputs}
         if "likelihoods" in columns and not self._is_seen(space):
             lost = gaussian_likelihoods(fields["points"], sample_weight)
@@ -174,7 +180,9 @@ class Fold:
     @cached_property
     def _unseen(self) -> list[Any]:
         known = self.model_classes
-        classes = merge_classes("y_true and the estimator", known, self.truth.classes)
+        classes = merge_classes(
+            "y_true and the estimator", known, self.truth.classes, self._task_classes
+        )
         return [label for label in classes if label not in known] if classes != known else []
 
     @cached_property
