@@ -193,10 +193,13 @@ class Predictions:
         if values.ndim == 1:
             if self.pos_label is None or label == self.pos_label:
                 return values
-            return 1 - values if output == "probabilities" else -values
-        if self.task != "binary" or len(self.classes) == 1:
+            return of_the_other(output, values)
+        if self.task != "binary" or len(self.classes) < values.shape[1]:
             return values
-        place = self.classes.index(PositiveClass.among(sorted(self.classes), label).label)
+        label = PositiveClass.among(sorted(self.classes), label).label
+        if label not in self.classes:  # the model and the rows know only the other class
+            return of_the_other(output, values[:, 0])
+        place = self.classes.index(label)
         return self.once((output, place), lambda: np.ascontiguousarray(values[:, place]))
 
     def arguments(self, output: Output, label: Label | None) -> tuple[Any, Any, dict[str, Any]]:
@@ -442,6 +445,11 @@ def _join(columns: list[Any]) -> Any:
         ]
     )
     return replace(first, classes=classes, codes=codes)
+
+
+def of_the_other(output: Output, values: Array) -> Array:
+    """Turn the scores or probabilities of one of two classes into those of the other."""
+    return 1 - values if output == "probabilities" else -values
 
 
 def no_chance(output: Output, columns: Sequence[Array]) -> float:

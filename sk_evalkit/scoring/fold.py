@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from sk_evalkit._metric import REQUIRED, Metric
-from sk_evalkit._predictions import BY_CLASS, Output, Predictions, no_chance
+from sk_evalkit._predictions import BY_CLASS, Output, Predictions, no_chance, of_the_other
 from sk_evalkit._typing import Array, Estimator, Label
 from sk_evalkit._validation.arrays import as_array, as_numbers, as_weights, check_lengths
 from sk_evalkit._validation.labels import Labels, as_labels, merge_classes
@@ -194,7 +194,7 @@ class Fold:
         known = self.model_classes
         if scores.size == len(scores) and len(known) != 1:
             second = as_numbers(scores, METHODS[output])
-            scores = np.column_stack([1 - second if output == "probabilities" else -second, second])
+            scores = np.column_stack([of_the_other(output, second), second])
         if known and self._unseen:
             absent = np.full((len(scores), len(self._unseen)), no_chance(output, [scores]))
             scores = np.column_stack([scores, absent])

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 from sklearn import metrics as sk
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 
 import sk_evalkit as ek
@@ -71,6 +71,16 @@ def test_a_scorer_of_scikit_learn_gets_the_columns_that_it_would_there(labels, c
     assert report.folds["loss"][0] == approx(-expected.item())
     own = ek.evaluate(LogisticRegression(), X, y, cv=cv, metrics={"loss": "log_loss"})
     assert report.table.to_numpy() == approx(own.table.to_numpy())
+
+
+@pytest.mark.parametrize("model", [DummyClassifier(), RidgeClassifier()])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_first_fold_may_hold_one_class(model, n_classes):
+    y = np.r_[np.zeros(300, dtype=int), CODES[300:] % n_classes]
+    first = ek.evaluate(model, X, y, cv=CV).folds.iloc[0]
+    assert first["accuracy"] == 1
+    if hasattr(model, "predict_proba"):
+        assert first["log_loss"] == approx(0)
 
 
 def test_a_binary_metric_is_refused_for_the_third_class_and_not_for_pos_label():

@@ -203,6 +203,17 @@ def test_stand_ins(name, y, expected):
         assert np.isnan(ek.get_scorer(name, undefined=np.nan)(always, X_TOY, y))
 
 
+@pytest.mark.parametrize(
+    ("label", "pos_label"),
+    [(0, None), (1, None), (-1, None), (False, None), (0, 0), (1, 0), ("good", "bad"), (2, 2)],
+)
+@pytest.mark.parametrize("name", ["neg_log_loss", "neg_brier", "neg_ece"])
+def test_a_model_of_one_class_is_flawless_on_rows_of_that_class(name, label, pos_label):
+    X, y = np.zeros((10, 1)), np.full(10, label)
+    scorer = ek.get_scorer(name, pos_label=pos_label)
+    assert scorer(DummyClassifier().fit(X, y), X, y) == approx(0)
+
+
 def test_a_one_class_fold_does_not_decide_a_search():
     X, y = make_classification(100, random_state=0)
     y[:20] = 1
