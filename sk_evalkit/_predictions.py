@@ -358,9 +358,15 @@ class Predictions:
             else as_labels(one.mask(label), "y_pred")
             for output, one in self.outputs.items()
         }
-        truth = as_labels(self.truth.mask(label), "y_true")
-        binary = replace(self, truth=truth, outputs=outputs, classes=[False, True], pos_label=None)
-        return replace(binary, unseen=(), absent=())
+        return replace(
+            self,
+            truth=as_labels(self.truth.mask(label), "y_true"),
+            outputs=outputs,
+            classes=[False, True],
+            unseen=(),
+            absent=(),
+            pos_label=None,
+        )
 
 
 def _check_outputs(

@@ -196,8 +196,8 @@ class Fold:
             second = as_numbers(scores, METHODS[output])
             scores = np.column_stack([of_the_other(output, second), second])
         if known and self._unseen:
-            absent = np.full((len(scores), len(self._unseen)), no_chance(output, [scores]))
-            scores = np.column_stack([scores, absent])
+            padding = np.full((len(scores), len(self._unseen)), no_chance(output, [scores]))
+            scores = np.column_stack([scores, padding])
         return scores
 
     def check_pos_label(self, pos_label: Label | None) -> None:
