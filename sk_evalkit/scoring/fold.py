@@ -12,7 +12,7 @@ from sk_evalkit._metric import REQUIRED, Metric
 from sk_evalkit._predictions import BY_CLASS, Output, Predictions, no_chance, of_the_other
 from sk_evalkit._typing import Array, Estimator, Label
 from sk_evalkit._validation.arrays import as_array, as_numbers, as_weights, check_lengths
-from sk_evalkit._validation.labels import Labels, as_labels, merge_classes
+from sk_evalkit._validation.labels import Labels, as_labels, merge_classes, show_classes
 from sk_evalkit._validation.multilabel import Indicators, as_targets
 from sk_evalkit.scoring.estimators import (
     count_features,
@@ -178,16 +178,17 @@ class Fold:
         return list(np.asarray(classes).tolist())
 
     @cached_property
-    def _unseen(self) -> list[Any]:
+    def _classes(self) -> list[Any]:
         known = self.model_classes
         classes = merge_classes(
             "y_true and the estimator", known, self.truth.classes, self._task_classes
         )
-        return [label for label in classes if label not in known] if classes != known else []
+        return known + [label for label in classes if label not in known]
 
-    @cached_property
-    def _classes(self) -> list[Any]:
-        return self.model_classes + self._unseen
+    @property
+    def _unseen(self) -> list[Any]:
+        """The classes that the estimator never saw. One without `classes_` is taken to know all."""
+        return self._classes[len(self.model_classes) :] if self.model_classes else []
 
     def _class_columns(self, output: Output, scores: Array) -> Array:
         """Return one column per class: the model's, then those that it never saw."""
@@ -195,7 +196,13 @@ class Fold:
         if scores.size == len(scores) and len(known) != 1:
             second = as_numbers(scores, METHODS[output])
             scores = np.column_stack([of_the_other(output, second), second])
-        if known and self._unseen:
+        if not known and scores.shape[1] != len(self._classes):
+            raise ValueError(
+                f"{type(self.estimator).__name__} has no classes_ to say which class each of its "
+                f"{scores.shape[1]} columns is, and y has {show_classes(self._classes)}. "
+                "Set classes_ in its fit."
+            )
+        if self._unseen:
             padding = np.full((len(scores), len(self._unseen)), no_chance(output, [scores]))
             scores = np.column_stack([scores, padding])
         return scores
