@@ -27,7 +27,7 @@ from sk_evalkit._validation.labels import (
 from sk_evalkit._validation.multilabel import Indicators, as_targets
 from sk_evalkit._validation.options import is_number
 from sk_evalkit._validation.scales import Scale, Scores, as_scores
-from sk_evalkit._validation.scores import by_column_names, read_class_scores
+from sk_evalkit._validation.scores import by_column_names, read_class_scores, refuse_lone_class
 
 type Output = Literal["labels", "scores", "probabilities", "values", "clusters", "likelihoods"]
 
@@ -100,6 +100,7 @@ class Predictions:
             outputs["scores"], scale = rising.values, rising.scale
         if probabilities is not None:
             outputs["probabilities"] = as_numbers(probabilities, "y_proba")
+            refuse_lone_class(probabilities, outputs["probabilities"])
         if labels is not None:
             outputs["labels"] = as_targets(labels, "y_pred")
         found = _check_outputs(truth, outputs, weights, classes)

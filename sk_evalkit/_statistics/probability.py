@@ -11,13 +11,14 @@ from sk_evalkit._statistics.base import Additive, one_hot
 from sk_evalkit._statistics.row_sums import RowSums
 from sk_evalkit._statistics.sorting import SortedScores, even_cuts, group_bounds, running_total
 from sk_evalkit._typing import Array, Batched, Bools, Floats, Ints, Label
-from sk_evalkit._validation.scores import ClassScores, read_class_scores
+from sk_evalkit._validation.scores import ClassScores, read_class_scores, refuse_lone_class
 
 
 def _read_probabilities(y_true: Any, y_proba: Any, sample_weight: Any, labels: Any) -> ClassScores:
     data = read_class_scores(y_true, y_proba, sample_weight, labels, "y_proba")
     if data.scale.levels is not None:
         raise ValueError("y_proba must hold probabilities in [0, 1], not grades or points.")
+    refuse_lone_class(y_proba, data.scores)
     low, high = data.bounds
     # A sum or mean of probabilities can round to just beyond the range.
     if low < -1e-15 or high > 1 + 1e-15:

@@ -71,6 +71,16 @@ def by_column_names(scores: Any, truth: Labels | Indicators, labels: Any) -> Any
     return np.asarray(scores)[:, list(map(names.index, classes))] if names != classes else scores
 
 
+def refuse_lone_class(given: Any, proba: Array) -> None:
+    """Refuse the matrix of a model that knows one class, given also as it was read."""
+    if proba.ndim == 1 and proba[0] == 1 and np.ndim(given) == 2 and (proba == 1).all():
+        raise ValueError(
+            "y_proba is a matrix with one column of ones, as a model gives that was fitted on one "
+            "class, whichever that was. Pass the positive class's probability as a flat array: "
+            "all 0 if the model knew only negatives, or else all 1."
+        )
+
+
 def read_class_scores(
     y_true: Any,
     y_score: Any,

@@ -80,7 +80,7 @@ def read_columns(
     check_lengths(y_true=truth, y_pred=predicted)
     return Predictions.read(
         truth,
-        probabilities=y_pred if predicted.ndim > 1 else predicted,  # a frame names its classes
+        probabilities=y_pred,  # as given, since a frame names its classes
         classes=labels,
         pos_label=pos_label,
         sample_weight=sample_weight,

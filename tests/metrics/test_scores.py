@@ -85,3 +85,27 @@ def test_each_side_of_ks(alternative, seed):
     y, score = rng.integers(2, size=50), rng.integers(12, size=50)
     expected = stats.ks_2samp(score[y == 0], score[y == 1], alternative, method="asymp").statistic
     assert ek.ks_score(y, score, alternative=alternative) == approx(expected)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ek.log_loss,
+        ek.brier_score_loss,
+        ek.expected_calibration_error,
+        ek.calibration,
+        ek.CalibrationDisplay.from_predictions,
+        lambda y, proba: ek.log_loss(y * 0, proba, labels=[0]),
+        lambda y, proba: ek.confidence_interval("log_loss", y, proba),
+        lambda y, proba: ek.evaluate_predictions(y, y_proba=proba),
+        lambda y, proba: ek.metric_table(["log_loss"], y, proba, by=np.arange(40) % 2),
+    ],
+)
+def test_the_one_column_of_a_model_of_one_class_is_refused(call):
+    with pytest.raises(ValueError, match="fitted on one class"):
+        call(np.arange(40) // 30, np.ones((40, 1)))
+
+
+@pytest.mark.parametrize("proba", [[1, 1], [[1], [0.5]]])
+def test_any_other_single_column_is_the_positive_class(proba):
+    assert ek.brier_score_loss([1, 0], proba) == np.min(proba) ** 2 / 2
