@@ -294,6 +294,12 @@ class Metric:
             and not predictions.truth_varies()
         )
 
+    def lacks_classes(self, predictions: Predictions) -> bool:
+        """Tell whether the rows hold one class, on which even a flawless model may score badly."""
+        average = self.option("average")
+        needs_two = average == "macro" or (self.needs == "variety" and average != "micro")
+        return needs_two and bool(predictions.classes) and not predictions.truth_varies()
+
     def require_one_number(self, supplied: Collection[str] = ()) -> None:
         """Refuse options with which the metric would not give one number."""
         for name in self.defaults.keys() - supplied:

@@ -53,6 +53,8 @@ def warn_undefined(title: str, cause: str, stacklevel: int) -> None:
 
 # Far below any difference between models, and far above rounding.
 _MARK = 1.2345e-13
+MARKABLE = 2
+"""Only scores smaller than this are searched for the mark."""
 
 
 class StandIn(float):
@@ -69,5 +71,5 @@ class StandIn(float):
 
 def is_stand_in(scores: Floats) -> Bools:
     """Flag the stored scores that are a `StandIn`."""
-    small = np.where(np.abs(scores) < 2, scores, np.nan)
+    small = np.where(np.abs(scores) < MARKABLE, scores, np.nan)
     return np.asarray(small == np.round(small, 9) + _MARK)

@@ -13,7 +13,7 @@ from sk_evalkit._registry import with_options
 from sk_evalkit._statistics.foreign import takes_weights
 from sk_evalkit._statistics.payoffs import PRICES
 from sk_evalkit._typing import Estimator
-from sk_evalkit._undefined import StandIn, Undefined
+from sk_evalkit._undefined import MARKABLE, StandIn, Undefined
 from sk_evalkit._validation.labels import PositiveClass
 from sk_evalkit._validation.options import choice, is_number
 from sk_evalkit.scoring.adapter import ScorerHooks
@@ -110,7 +110,7 @@ class Scorer(ScorerHooks):
         if segments is None and (by is not None or "across" in self.options):
             segments = column_of(fold.X, by)
         if segments is None:
-            return self._judge(metric, predictions)
+            return self._judge_fold(metric, predictions)
         across = self.options.get("across", "mean")
         score = score_segments(metric, predictions, segments, across, self._judge)
         if score is not None:
@@ -134,6 +134,15 @@ class Scorer(ScorerHooks):
         score = self._judge(metric, metric.predictions(y_true, y_pred, sample_weight))
         # The tuner interpolates between thresholds, and infinity would come out as a winning NaN.
         return metric.sign * max(score, -1e100)
+
+    def _judge_fold(self, metric: Metric, predictions: Predictions) -> float:
+        """Mark the score of a fold of one class, which says little even where it has a value."""
+        score = self._judge(metric, predictions)
+        is_settled = isinstance(score, StandIn) or "undefined" in self.options
+        if is_settled or not (metric.lacks_classes(predictions) and abs(score) < MARKABLE):
+            return score
+        one_class = Undefined("y_true has only one class", "data", metric.as_score(score))
+        return self._stand_in(metric, one_class, True)
 
     def _judge(self, metric: Metric, predictions: Predictions) -> float:
         """Evaluate the metric, with a stand-in where NaN would derail a search."""

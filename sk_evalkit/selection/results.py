@@ -191,6 +191,13 @@ class SearchScores:
                 f"No candidate has a finite {what}, so none is best. "
                 "Pass error_score='raise' to see a failure's cause, and read the warnings."
             )
+        stored = self.tested.values[self.finalists]
+        # A loss of 0 is stored as -0, and is a perfect score.
+        if len(stored) > 1 and not (stored.any() or np.signbit(stored).any()):
+            raise ValueError(
+                "Every candidate scores 0 on every fold, so none is best. The folds may be too "
+                "small for the metric, as those of LeaveOneOut are for MCC."
+            )
         return best
 
 

@@ -55,3 +55,35 @@ def test_a_fold_of_one_class_is_left_out(name):
     )
     row = ek.summarize(results).loc[name]
     assert (row["mean"], row["failed"]) == (results[f"test_{name}"][0], 2)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.UndefinedMetricWarning")
+@pytest.mark.parametrize(
+    "name",
+    ["balanced_accuracy", "average_precision", "precision", "lift@10%", "f1_macro", "f1_micro"],
+)
+def test_summarize_and_evaluate_count_the_same_folds(name):
+    rows, scoring = np.arange(60), ek.get_scorers([name])
+    cv = [(rows, test) for test in (rows[:20], rows[20:40], rows[40:][Y[40:] == 1])]
+    results = cross_validate(LogisticRegression(), X, Y, scoring=scoring, cv=cv)
+    row = ek.summarize(results).iloc[0]
+    reported = ek.evaluate(LogisticRegression(), X, Y, cv=cv, metrics=[name]).table.iloc[0]
+    assert row["mean"] == pytest.approx(reported["value"])
+    assert row["failed"] == 3 - reported["folds"] == (name != "f1_micro")
+
+
+@pytest.mark.filterwarnings("ignore:A single label was found")
+def test_candidates_that_all_score_nothing_have_no_best():
+    options = {"cv": LeaveOneOut(), "refit": ek.refit_best()}
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [15, 3]}, **options)
+    with pytest.raises(ValueError, match="scores 0 on every fold"):
+        search.set_params(scoring="matthews_corrcoef").fit(X[:20], Y[:20])
+
+
+@pytest.mark.parametrize(
+    "scoring", ["neg_brier_score", ek.get_scorer("neg_brier"), ek.get_scorer("neg_fp")]
+)
+def test_candidates_without_any_loss_do(scoring):
+    options = {"scoring": scoring, "refit": ek.refit_best()}
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3]}, **options)
+    assert search.fit(Y[:, None], Y).best_index_ == 0
