@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
@@ -65,7 +66,7 @@ class Scale:
                     f"{name} must be among the grades {show_classes(grades)}, got {cut_off!r}."
                 )
             return float(grades.index(cut_off))
-        if not isinstance(cut_off, Real) or cut_off != cut_off:
+        if not isinstance(cut_off, Real | Decimal) or cut_off != cut_off:
             raise ValueError(f"{name} must be a number, got {cut_off!r}.")
         if self.positive_scores == "low":
             return bisect_right(self.levels, cut_off) - 1
@@ -129,4 +130,4 @@ def _read(values: Any, name: str) -> Scores:
 def _has_huge_integers(array: Array, floats: Floats) -> bool:
     if array.dtype.kind not in "iuO" or not _EXACT_INTEGERS <= np.abs(floats).max() < np.inf:
         return False
-    return array.dtype != object or any(isinstance(one, Integral) for one in array.flat)
+    return array.dtype != object or any(isinstance(one, Integral | Decimal) for one in array.flat)

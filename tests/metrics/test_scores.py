@@ -1,5 +1,7 @@
 """Scores as people hold them: points that fall with risk, grades, and integers of any size."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -109,3 +111,9 @@ def test_the_one_column_of_a_model_of_one_class_is_refused(call):
 @pytest.mark.parametrize("proba", [[1, 1], [[1], [0.5]]])
 def test_any_other_single_column_is_the_positive_class(proba):
     assert ek.brier_score_loss([1, 0], proba) == np.min(proba) ** 2 / 2
+
+
+def test_huge_whole_decimals_stay_apart():
+    scores = [Decimal(1_700_000_000_000_000_000 + step) for step in range(4)]
+    assert ek.roc_auc_score([0, 0, 1, 1], scores) == 1
+    assert ek.gains_table([0, 0, 1, 1], scores, edges=[scores[1]]).shape[0] == 2
