@@ -7,8 +7,8 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "sk_evalkit"
 LAYERS = [
-    "_typing", "_undefined", "_parallel", "_validation", "_predictions", "_statistics", "_metric",
-    "_registry", "metrics", "scoring", "selection", "decisions", "inference", "segments",
+    "_typing", "_numbers", "_undefined", "_parallel", "_validation", "_predictions", "_statistics",
+    "_metric", "_registry", "metrics", "scoring", "selection", "decisions", "inference", "segments",
     "calibrating", "displays", "report", "__init__",
 ]  # fmt: skip
 MODULES = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))

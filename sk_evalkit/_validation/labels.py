@@ -35,6 +35,11 @@ class Labels:
     def __len__(self) -> int:
         return len(self.codes)
 
+    @property
+    def noise(self) -> Bools:
+        """Flag each class that is a clusterer's mark for noise: a negative number."""
+        return np.array([not isinstance(label, str) and label < 0 for label in self.classes])
+
     def mask(self, label: Label | None) -> Bools:
         """Flag the rows of one class."""
         code = self.classes.index(label) if label in self.classes else -1

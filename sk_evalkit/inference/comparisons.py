@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._metric import Metric
+from sk_evalkit._numbers import apart
 from sk_evalkit._predictions import Predictions, decoded
 from sk_evalkit._validation.multilabel import Indicators
 from sk_evalkit._validation.options import choice
@@ -48,9 +49,10 @@ class Comparison:
     method: str
 
     def __repr__(self) -> str:
+        difference, low, high = apart(self.difference, self.low, self.high)
         return (
-            f"{self.metric}: a - b = {self.difference:.4g} ({100 * self.confidence:g}% interval "
-            f"{self.low:.4g} to {self.high:.4g}, p = {self.pvalue:.3g}, {self.method})"
+            f"{self.metric}: a - b = {difference} ({100 * self.confidence:g}% interval "
+            f"{low} to {high}, p = {self.pvalue:.3g}, {self.method})"
         )
 
 
@@ -108,7 +110,7 @@ def compare(
     >>> import sk_evalkit as ek
     >>> y_true = [0, 1] * 20
     >>> ek.compare("accuracy", y_true, y_true, [1, 0] * 4 + [0, 1] * 16)
-    accuracy: a - b = 0.2 (95% interval 0.06288 to 0.3181, p = 0.00781, mcnemar)
+    accuracy: a - b = 0.200 (95% interval 0.063 to 0.318, p = 0.00781, mcnemar)
     """
     choice(("auto", "delong", "mcnemar", "bootstrap"), "").check("method", method)
     resampling = Resampling(confidence, n_resamples, random_state, n_jobs, progress, weight_kind)

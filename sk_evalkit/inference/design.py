@@ -170,8 +170,9 @@ class Design:
                 if not self.is_plain and size != self.n_units:
                     unequal = "weights" if self.groups is None else "sizes"
                     counted = f", allowing for their unequal {unequal}"
+                verb = "is" if round(size) == 1 else "are"
                 raise TooLittleData(
-                    f"Too few {what} for {purpose}: there are {size:.0f}{counted}, "
+                    f"Too few {what} for {purpose}: there {verb} {size:.0f}{counted}, "
                     f"and it takes at least {minimum}."
                 )
 

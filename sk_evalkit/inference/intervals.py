@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sk_evalkit._metric import Metric
+from sk_evalkit._numbers import apart
 from sk_evalkit._predictions import Predictions, decoded
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit._validation.multilabel import Indicators
@@ -42,9 +43,10 @@ class Interval:
     method: str
 
     def __repr__(self) -> str:
+        estimate, low, high = apart(self.estimate, self.low, self.high)
         return (
-            f"{self.metric} = {self.estimate:.4g} ({100 * self.confidence:g}% interval "
-            f"{self.low:.4g} to {self.high:.4g}, {self.method})"
+            f"{self.metric} = {estimate} ({100 * self.confidence:g}% interval "
+            f"{low} to {high}, {self.method})"
         )
 
 
@@ -113,7 +115,7 @@ def confidence_interval(
     --------
     >>> import sk_evalkit as ek
     >>> ek.confidence_interval("accuracy", [1] * 50, [1] * 45 + [0] * 5)
-    accuracy = 0.9 (95% interval 0.7864 to 0.9565, wilson)
+    accuracy = 0.900 (95% interval 0.786 to 0.957, wilson)
     """
     choice(("auto", "delong", "wilson", "bootstrap"), "").check("method", method)
     resampling = Resampling(confidence, n_resamples, random_state, n_jobs, progress, weight_kind)

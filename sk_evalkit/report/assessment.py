@@ -10,7 +10,7 @@ from sk_evalkit._predictions import Predictions
 from sk_evalkit._typing import Floats
 from sk_evalkit.inference.intervals import Interval, intervals
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.report.baseline import Baseline, value_of
+from sk_evalkit.report.baseline import Baseline, fair, value_of
 from sk_evalkit.report.measuring import measure
 from sk_evalkit.report.plan import Plan
 from sk_evalkit.report.trials import Trial
@@ -45,10 +45,12 @@ class Assessment:
         return self.has(name) and name not in self.arbitrary
 
 
-def pool_baseline(baseline: Baseline, name: str, folds: Sequence[int]) -> Predictions | None:
+def _pool_baseline(baseline: Baseline, name: str, folds: Sequence[int]) -> Predictions | None:
     """Join a baseline's predictions for some folds, if it has them all."""
     parts = [part for fold in folds if (part := baseline.predictions(name, fold)) is not None]
-    return Predictions.pool(parts) if len(parts) == len(folds) else None
+    if len(parts) < len(folds):
+        return None
+    return Predictions.pool(parts if baseline.given else fair(baseline.plan.metrics[name], parts))
 
 
 def assess_held_out(
@@ -96,7 +98,8 @@ def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessm
     with np.errstate(invalid="ignore"):
         for name, places in defining.items():
             own = folds[name][places] if places and name not in failed else np.array([np.nan])
-            columns["value"][name], columns["std"][name] = float(own.mean()), float(own.std())
+            columns["value"][name] = float(own.mean())
+            columns["std"][name] = float(own.std()) if len(own) > 1 else np.nan
     columns["folds"] = {name: len(places) for name, places in defining.items()}
     parts = {place: one.predictions for place, one in enumerate(trials) if one.predictions}
     if plan.task == "clustering" or not parts:
@@ -115,7 +118,7 @@ def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessm
         if name in only_pooled:
             columns["value"][name] = columns["pooled"].get(name, np.nan)
             columns["std"][name] = np.nan
-            chance = value_of(plan.metrics[name], pool_baseline(baseline, name, list(parts)))
+            chance = value_of(plan.metrics[name], _pool_baseline(baseline, name, list(parts)))
         else:
             places = list(parts) if name in failed else defining[name]
             chance = float(np.mean([baseline.value(name, fold) for fold in places]))
@@ -126,8 +129,8 @@ def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessm
             "row out moves the fit away from it, which puts a weak model below its true value."
         )
         return Assessment(columns, notes, pooled, arbitrary=together.arbitrary)
-    if only_pooled:
-        notes.append(f"No fold defines {', '.join(only_pooled)}: the value is the pooled one.")
+    if valued := [name for name in only_pooled if not np.isnan(columns["value"][name])]:
+        notes.append(f"No fold defines {', '.join(valued)}: the value is the pooled one.")
     notes += _undefined_notes(trials, in_folds=True)
     return Assessment(columns, notes, pooled, folds, together.arbitrary)
 

@@ -1,6 +1,6 @@
 """What a model must beat: the user's own baseline, or the best constant for each metric."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from inspect import signature
@@ -11,6 +11,7 @@ from scipy.optimize import minimize_scalar
 
 from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import BY_CLASS, Output, Predictions, decoded
+from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit._typing import Floats
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit._validation.multilabel import Indicators
@@ -91,6 +92,32 @@ def _of_fold(train: Predictions, test: Predictions) -> tuple[Predictions, Predic
     if not absent or len(present) == 1:
         return train, test
     return replace(train, absent=absent), replace(test, absent=absent)
+
+
+def fair(metric: Metric, chance: list[Predictions]) -> list[Predictions]:
+    """Use one constant for all folds, where changing it between them could only do harm.
+
+    Leaving rows out makes their class the minority, so that the majority is wrong for them.
+    """
+    if len(chance) == 1 or "probabilities" in chance[0].outputs or heeds_level(metric, chance[0]):
+        return chance
+    rows = Predictions.pool(chance)
+    single = value_of_constant(metric, rows, best_constant(metric, rows))
+    is_better = metric.as_score(single) > metric.as_score(value_of(metric, rows))
+    return one_constant(metric, chance) if is_better or metric.statistic is Lorenz else chance
+
+
+def heeds_level(metric: Metric, rows: Predictions) -> bool:
+    """Tell whether a metric judges the size of a forecast, and not only its order or its label."""
+    if metric.statistic is Lorenz or "scores" in metric.outputs:
+        return False
+    return metric.statistic.response != "scores" and rows.first_of(metric.outputs) != "labels"
+
+
+def one_constant(metric: Metric, parts: Sequence[Predictions]) -> list[Predictions]:
+    """Predict in every fold the constant that is best for all of them together."""
+    constant = best_constant(metric, Predictions.pool(parts))
+    return [predicting(part, constant) for part in parts]
 
 
 def value_of_constant(metric: Metric, rows: Predictions, constant: Constant) -> float:

@@ -321,7 +321,7 @@ def _clustering(plan: Plan, models: Models) -> Iterator[Panel]:
 
     def has_clusters(rows: Predictions) -> bool:
         labels = rows.outputs["clusters"].take(counted_rows(rows.weights))
-        n_clusters = sum(isinstance(label, str) or label >= 0 for label in labels.classes)
+        n_clusters = int(np.count_nonzero(~labels.noise))
         return 1 < n_clusters < len(labels) and rows.facts.get("metric") != "affinity"
 
     drawn = {name: rows for name, rows in models.items() if has_clusters(rows)}

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from sk_evalkit._numbers import counted, percent
 from sk_evalkit._predictions import BY_CLASS, Predictions
 from sk_evalkit._validation.options import is_number
-from sk_evalkit.report.numbers import counted, percent
 from sk_evalkit.report.plan import Plan
 
 _WORDS = {"probabilities": "probability", "scores": "score"}

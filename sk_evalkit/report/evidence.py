@@ -47,7 +47,7 @@ class Evidence:
         return 2 * self.resampling.tail
 
     @cached_property
-    def _is_mutual(self) -> bool:
+    def is_mutual(self) -> bool:
         """Whether folds are tested by models that were trained on each other's rows."""
         if not self.splits or len(self.splits) == 1:
             return False
@@ -88,7 +88,7 @@ class Evidence:
     def _widened(self, pvalue: float) -> float:
         # Where each of two rows helps to predict the other, their chance agreement counts twice,
         # which can double the variance of a model that fits noise.
-        if not self._is_mutual:
+        if not self.is_mutual:
             return pvalue
         return float(2 * special.ndtr(special.ndtri(pvalue / 2) / np.sqrt(2)))
 
@@ -112,9 +112,21 @@ class Evidence:
             return None
         return "related" if outcome.lead > 0 and outcome.pvalue < strict else None
 
+    def is_reversed_by_folds(self, metric: Metric, model: Parts, baseline: Parts) -> bool:
+        """Tell whether pooled predictions run against the truth, though not fold by fold."""
+        if not self.is_mutual or model[0].task == "multilabel":
+            return False
+        probe, first, second = _probe(metric, model, baseline)
+        try:
+            outcome = self.test(probe, first, second)
+        except TooLittleData:
+            return False
+        is_reversed = outcome.lead < 0 and outcome.pvalue < self.level
+        return is_reversed and not self._holds_in_folds(probe, first, second)
+
     def _holds_in_folds(self, probe: Metric, first: Parts, second: Parts) -> bool:
         """Confirm a reversal fold by fold: cross-validation alone reverses a model of noise."""
-        if not self._is_mutual or not self.splits:
+        if not self.is_mutual or not self.splits:
             return True
         seen, gaps = np.zeros(first[0].n_source_rows, dtype=bool), []
         for a, b in zip(first, second, strict=True):
@@ -125,7 +137,10 @@ class Evidence:
         if len(folds) < 2:
             return False
         difference, _, _, pvalue = corrected_t_test(folds, 0 * folds, mean_ratio(self.splits))
-        return bool(difference < 0 and pvalue < self.level)
+        # A slope near 0 takes the sign that opposes each fold left out. However many the folds,
+        # their gaps are then half-normal, with a mean of this many standard deviations.
+        flipped = np.sqrt(2 / (np.pi - 2))
+        return bool(difference < -flipped * folds.std() and pvalue < self.level)
 
     def _is_biased(self, model: Parts, baseline: Parts, level: float) -> bool:
         """Tell whether the predictions are off on average, and by more than the baseline's."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sk_evalkit._numbers import apart, counted, listed, p_value, percent, written
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.base import dot
@@ -12,7 +13,6 @@ from sk_evalkit._validation.keys import Keys
 from sk_evalkit.calibrating.overall import calibration_totals
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.report.assessment import Assessment
-from sk_evalkit.report.numbers import apart, counted, listed, p_value, percent, written
 from sk_evalkit.report.plan import Plan
 from sk_evalkit.report.tables import class_rates
 from sk_evalkit.segments.weak_spots import worse_than_rest

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sk_evalkit._numbers import decimals_apart, decimals_for, written
 from sk_evalkit._validation.options import is_number
 from sk_evalkit.report.assessment import Assessment
-from sk_evalkit.report.numbers import decimals_apart, decimals_for, written
 from sk_evalkit.report.plan import Plan
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import special
 from sklearn.frozen import FrozenEstimator
 
+from sk_evalkit._numbers import apart, counted, listed, percent
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._typing import Estimator
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit.inference.design import MIN_PER_CLASS
-from sk_evalkit.report.numbers import apart, counted, listed, percent
 from sk_evalkit.report.plan import Plan
 from sk_evalkit.report.trials import Trial
 from sk_evalkit.scoring.fitting import weight_argument

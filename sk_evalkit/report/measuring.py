@@ -34,9 +34,7 @@ class Measured:
                 self.arbitrary.add(name)
             if undefined.blame == "model" and np.isnan(value):
                 self.failed.add(name)
-        # A flawless model has no precision to show on a fold without positives.
-        needs_variety = metric.needs == "variety" or metric.option("average") == "macro"
-        if needs_variety and predictions.classes and not predictions.truth_varies():
+        if metric.lacks_classes(predictions):
             value, cause = np.nan, "y_true has only one class"
             self.failed.discard(name)
         self.values[name] = float(value)

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.cluster import KMeans
 
+from sk_evalkit._numbers import counted, listed, percent, written
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._validation.arrays import as_floats, counted_rows
 from sk_evalkit.metrics.clustering import silhouette_score
 from sk_evalkit.report.baseline import value_of
-from sk_evalkit.report.numbers import counted, listed, percent, written
 
 _MOST_ROWS = 2000
 
@@ -22,7 +22,7 @@ def sizes(rows: Predictions) -> Iterator[str]:
     """Give the number of clusters, their sizes and the share of noise."""
     labels = rows.outputs["clusters"]
     counts, mass = labels.sizes, labels.mass(rows.weights)
-    is_noise = np.array([*map(_is_noise, labels.classes)])
+    is_noise = labels.noise
     found = sorted(counts[~is_noise], reverse=True)
     noise = f"{percent(mass[is_noise].sum() / mass.sum())} of the rows are noise."
     if not found:
@@ -98,10 +98,6 @@ def _silhouette_of_even_cloud(rows: Predictions) -> float:
     points = rows.points[np.isfinite(rows.points).all(axis=1)]
     spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
     cloud = spreads * np.random.default_rng(0).uniform(-1, 1, (len(points), len(spreads)))
-    n_clusters = sum(not _is_noise(label) for label in rows.outputs["clusters"].classes)
+    n_clusters = np.count_nonzero(~rows.outputs["clusters"].noise)
     labels = KMeans(n_clusters, n_init=1, random_state=0).fit_predict(cloud)
     return float(silhouette_score(cloud, labels))
-
-
-def _is_noise(label: Any) -> bool:
-    return not isinstance(label, str) and bool(label < 0)

@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
@@ -51,6 +52,8 @@ class Trial:
 
 def held_out(plan: Plan, model: Estimator, X: Any, *, is_baseline: bool = False) -> Trial:
     """Try a fitted model on all rows."""
+    if plan.task == "clustering":
+        X = deepcopy(X)  # its chart is drawn later, when the user's X may have changed
     fold = Fold(model, X, plan.known.truth, plan.known.classes)
     _ask(plan, fold, None)
     return _try(plan, fold, None, is_baseline, shuffle=True)
@@ -102,7 +105,6 @@ def _try(plan: Plan, fold: Fold, rows: Ints | None, is_baseline: bool, shuffle: 
 
 def _try_clustering(plan: Plan, fold: Fold, predictions: Predictions, shuffle: bool) -> Trial:
     trial, chance = Trial(predictions), Measured()
-    order = np.random.default_rng(0).permutation(len(predictions))
     shuffled: dict[int, Predictions] = {}
     for name, metric in plan.metrics.items():
         try:
@@ -117,15 +119,18 @@ def _try_clustering(plan: Plan, fold: Fold, predictions: Predictions, shuffle: b
         trial.measured.add(name, metric, own)
         if shuffle and "clusters" in own.outputs:
             if id(own) not in shuffled:
-                shuffled[id(own)] = shuffle_clusters(own, order)
+                shuffled[id(own)] = _shuffle_clusters(own)
             chance.add(name, metric, shuffled[id(own)])
     trial.shuffled = chance.values
     return trial
 
 
-def shuffle_clusters(predictions: Predictions, order: Ints) -> Predictions:
-    """Deal the rows out at random to clusters of the same sizes."""
-    return replace(predictions, outputs={"clusters": predictions.outputs["clusters"].take(order)})
+def _shuffle_clusters(predictions: Predictions) -> Predictions:
+    """Deal the rows out at random to clusters of the same sizes. Noise, maybe NaN, stays noise."""
+    labels, order = predictions.outputs["clusters"], np.arange(len(predictions))
+    is_member = ~labels.noise.take(labels.codes)
+    order[is_member] = np.random.default_rng(0).permutation(order[is_member])
+    return replace(predictions, outputs={"clusters": labels.take(order)})
 
 
 def split(plan: Plan, cv: Any, X: Any, y: Any) -> list[Split]:

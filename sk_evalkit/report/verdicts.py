@@ -1,27 +1,33 @@
 """Say whether a model beats its baseline, and whether the best model beats the next."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 import joblib
 import numpy as np
 
 from sk_evalkit._metric import Metric
+from sk_evalkit._numbers import apart, p_value, written
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._statistics.lorenz import Lorenz
 from sk_evalkit.inference.design import TooLittleData
 from sk_evalkit.report.assessment import Assessment
 from sk_evalkit.report.baseline import (
     Baseline,
     best_constant,
-    predicting,
+    fair,
+    heeds_level,
+    one_constant,
     value_of,
     value_of_constant,
 )
-from sk_evalkit.report.evidence import Evidence, Outcome
-from sk_evalkit.report.numbers import apart, p_value
+from sk_evalkit.report.evidence import Evidence, Outcome, Parts
 from sk_evalkit.report.plan import Plan
 from sk_evalkit.report.trials import Trial
+
+_MADE_BY_FOLDS = (
+    "The gap may come from the folds alone: leaving rows out turns a weak model's predictions "
+    "against them, and neither model beats a constant."
+)
 
 
 def skill(
@@ -59,7 +65,7 @@ def skill(
                     "its best value."
                 )
                 continue
-            chance = _fair(metric, model, chance)
+            chance = fair(metric, chance)
         try:
             outcome = evidence.test(metric, model, chance)
         except TooLittleData as error:
@@ -70,7 +76,8 @@ def skill(
             continue  # labels that equal the baseline's need no test, but would not settle it
         assessment.notes += passed_over[:1]
         if baseline.given is not None:
-            return [_against_own(metric, outcome, chance, evidence)]
+            return [_against_own(metric, outcome, model, chance, evidence)]
+        outcome = _across_groups(metric, outcome, model, chance, evidence)
         return [_against_chance(metric, outcome, model, chance, evidence)]
     assessment.notes += passed_over[:1]
     return []
@@ -89,25 +96,37 @@ def _a_constant_is_perfect(metric: Metric, rows: Predictions) -> bool:
     return bool(metric.as_score(constant) >= metric.as_score(perfect) - 1e-12 * scale)
 
 
-def _fair(metric: Metric, model: list[Predictions], chance: list[Predictions]) -> list[Predictions]:
-    """Use one constant for all folds, where changing it between them could only do harm.
+def _across_groups(
+    metric: Metric, within: Outcome, model: Parts, chance: Parts, evidence: Evidence
+) -> Outcome:
+    """Look for skill between groups, which ranks within a fold of one group cannot show."""
+    if within.is_pooled or (within.lead > 0 and within.pvalue < evidence.level):
+        return within
+    if model[0].groups is None or not evidence.is_mutual:
+        return within
+    with suppress(TooLittleData):
+        pooled = evidence.test(metric, [Predictions.pool(model)], [Predictions.pool(chance)])
+        # Pooling is biased against a model, so only its lead counts.
+        if pooled.lead > 0 and pooled.pvalue < evidence.level:
+            return pooled._replace(is_pooled=True)
+    return within
 
-    Leaving rows out makes their class the minority, so that the majority is wrong for them.
-    """
-    if len(model) == 1 or "probabilities" in chance[0].outputs:
-        return chance
-    # The level of a forecast is worth knowing, unless the metric only sees the order.
-    if "values" in chance[0].outputs and metric.statistic is not Lorenz:
-        return chance
-    rows = Predictions.pool(model)
-    constant = best_constant(metric, rows)
-    single = value_of_constant(metric, rows, constant)
-    is_better = metric.as_score(single) > metric.as_score(
-        value_of(metric, Predictions.pool(chance))
-    )
-    if is_better or metric.statistic is Lorenz:
-        return [predicting(part, constant) for part in model]
-    return chance
+
+def _is_made_by_folds(
+    metric: Metric, outcome: Outcome, first: Parts, second: Parts, evidence: Evidence
+) -> bool:
+    """Tell whether a lead shows only that leaving rows out turns the loser against them."""
+    winner, loser = (first, second) if outcome.lead > 0 else (second, first)
+    if not outcome.is_pooled or outcome.pvalue >= evidence.level or heeds_level(metric, loser[0]):
+        return False
+    chance = one_constant(metric, loser)
+    if not evidence.is_reversed_by_folds(metric, loser, chance):
+        return False
+    try:
+        alone = evidence.test(metric, winner, chance)
+    except TooLittleData:
+        return True
+    return alone.lead <= 0 or alone.pvalue >= evidence.level
 
 
 def _subject(metric: Metric, outcome: Outcome) -> str:
@@ -123,7 +142,7 @@ def _facts(metric: Metric, outcome: Outcome, other: str) -> str:
 
 
 def _against_own(
-    metric: Metric, outcome: Outcome, baseline: Sequence[Predictions], evidence: Evidence
+    metric: Metric, outcome: Outcome, model: Parts, baseline: Parts, evidence: Evidence
 ) -> str:
     ranks = metric.statistic.response == "scores" and baseline[0].task == "binary"
     if ranks and evidence.departure(metric, baseline, baseline) == "reversed":
@@ -133,6 +152,9 @@ def _against_own(
             "low scores mark the positive class, negate them or give evaluate_predictions "
             "positive_scores='low'."
         )
+    if _is_made_by_folds(metric, outcome, model, baseline, evidence):
+        facts = _facts(metric, outcome, "the baseline")
+        return f"The model may be no better or worse than the baseline: {facts}. {_MADE_BY_FOLDS}"
     verdict = "may be no better than"
     if outcome.pvalue < evidence.level:
         verdict = "beats" if outcome.lead > 0 else "is worse than"
@@ -140,17 +162,16 @@ def _against_own(
 
 
 def _against_chance(
-    metric: Metric,
-    outcome: Outcome,
-    model: Sequence[Predictions],
-    chance: Sequence[Predictions],
-    evidence: Evidence,
+    metric: Metric, outcome: Outcome, model: Parts, chance: Parts, evidence: Evidence
 ) -> str:
     is_real, ranks = outcome.pvalue < evidence.level, metric.statistic.response == "scores"
     facts = _facts(metric, outcome, "a constant score" if ranks else "the best constant")
     if is_real and outcome.lead > 0:
         return f"The model beats chance: {facts}."
     departure = evidence.departure(metric, model, chance) if is_real or ranks else None
+    if departure == "reversed" and not is_real:
+        # A metric that stops at chance, as KS does, has no test to show for it.
+        facts = f"{_subject(metric, outcome)} is {written(outcome.values[0])}"
     if departure == "reversed" and ranks and model[0].task == "binary":
         if model[0].positive_scores == "low":
             advice = "If high scores mark the positive class, leave positive_scores='low' out."
@@ -216,6 +237,8 @@ def lead(
     facts = f"{first} leads {second} in {subject}, {best} to {next_best}."
     if outcome is None:
         return [facts]
+    if _is_made_by_folds(metric, outcome, parts[first], parts[second], evidence):
+        return [f"{facts} {_MADE_BY_FOLDS}"]
     verdict = "The lead is real" if outcome.pvalue < evidence.level else "The lead may be luck"
     return [f"{facts} {verdict}: the paired test gives {p_value(outcome.pvalue)}."]
 

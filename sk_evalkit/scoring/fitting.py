@@ -28,7 +28,15 @@ def fit_clone(
         model.set_params(**{key: list(cv.split(X, y, groups)) for key, cv in splitters.items()})
         if _routes(model, "groups"):
             metadata["groups"] = groups
-    model.fit(X, y, **metadata)
+    try:
+        model.fit(X, y, **metadata)
+    except ValueError as error:
+        if groups is None or "'groups' parameter should not be None" not in str(error):
+            raise
+        raise ValueError(
+            "groups did not reach a grouped splitter that gets only some of the model's rows. "
+            "For one inside another's folds, call sklearn.set_config(enable_metadata_routing=True)."
+        ) from error
     return model
 
 

@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 
 import numpy as np
@@ -339,3 +340,11 @@ def test_the_error_of_a_difference_is_the_jackknifes():
     ]
     result = ek.compare("r2", y, a, b)
     assert result.statistic == approx(result.difference / np.sqrt(14 * np.var(gaps)))
+
+
+def test_printed_bounds_are_in_full_and_can_be_told_apart():
+    rows, prices = np.arange(1000), {"tp_value": 100, "fp_value": -2}
+    assert "= 51,080 (" in repr(ek.confidence_interval("profit", rows < 511, rows < 521, **prices))
+    assert "= 51,080 (" in repr(ek.compare("profit", rows < 511, rows < 521, rows < 0, **prices))
+    near_one = repr(ek.confidence_interval("r2", rows, rows + np.sin(rows)))
+    assert len(set(re.findall(r"[01]\.\d+", near_one))) == 3
