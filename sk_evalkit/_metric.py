@@ -147,6 +147,12 @@ class Metric:
         """Return the metric with the defaults under which it ranks models."""
         return self.but(defaults={**self.defaults, **self.judging}) if self.judging else self
 
+    def counting(self) -> Metric:
+        """Return the metric for rows whose weights are counts, which add up to its n."""
+        if "n_samples" not in self.defaults or self.is_foreign:
+            return self
+        return self.but(defaults={**self.defaults, "n_samples": "counts"})
+
     def given(self, **known: Any) -> Metric:
         """Choose those of some options that the metric takes and the user left open."""
         taken = {
@@ -203,7 +209,7 @@ class Metric:
         """Return the options that hold one entry per row, for the rows of the predictions."""
         found, n_rows = {}, predictions.n_source_rows
         for name, value in self.options.items():
-            if isinstance(value, str | bytes | Mapping) or not hasattr(value, "__len__"):
+            if not is_column(value):
                 continue
             if self.is_foreign:
                 is_per_row = len(value) == n_rows and name != "labels"
@@ -326,6 +332,11 @@ class Metric:
 
 def _declared(function: Callable[..., Any], **fields: Any) -> Metric:
     return DECLARED[function].but(**fields)
+
+
+def is_column(value: Any) -> bool:
+    """Tell whether an option could hold an entry for each row."""
+    return hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping)
 
 
 def _identity(value: Any) -> Hashable:

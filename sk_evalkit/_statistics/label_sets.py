@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, diags_array, hstack, issparse
 
 from sk_evalkit._statistics.counts import Counts
 from sk_evalkit._statistics.row_sums import RowSums
-from sk_evalkit._statistics.terms import Term
+from sk_evalkit._statistics.terms import Term, by_value
 from sk_evalkit._typing import Array, Batched, Bools, Floats, Label
 from sk_evalkit._validation.arrays import as_weights, check_lengths, counted_rows
 from sk_evalkit._validation.labels import Labels, as_class_list, show_classes
@@ -102,6 +102,18 @@ class LabelSets(RowSums):
         columns = self._columns(labels)
         hits, true, predicted = (count[columns] for count in self.sums(*_MARGINS))
         return _counts(hits, true, predicted, self.weight)
+
+    @property
+    def has_margins(self) -> bool:
+        """Whether a formula has asked for the counts of each label."""
+        return by_value(_hits) in self._sums
+
+    def totals_of(self, label: int, is_true: bool, is_predicted: bool) -> list[int]:
+        """List the totals that a row adds to by its outcome for one label."""
+        starts = np.cumsum([1, *map(len, self._sums.values())])
+        start_of = dict(zip(self._sums, starts.tolist(), strict=False))
+        terms = [term for term in _MARGINS if term(is_true, is_predicted)]
+        return [0, *(start_of[by_value(term)] + label for term in terms)]
 
     def right_and_wrong(self) -> tuple[Batched, Batched]:
         """Weigh the rows whose labels are all right, and the others."""

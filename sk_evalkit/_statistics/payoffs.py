@@ -1,5 +1,6 @@
 """What selecting a row, or passing it over, is worth."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,8 @@ class Payoffs(RowSums):
     response = "labels"
     options = ("pos_label", *PRICES)
 
+    _priced: tuple[Bools, Any, dict[str, Any]]
+
     @classmethod
     def read(
         cls,
@@ -61,10 +64,21 @@ class Payoffs(RowSums):
         true, predicted = as_classes(y_true, "y_true"), as_classes(y_pred, "y_pred")
         confusion = Confusion.read(true, predicted, sample_weight, model_classes).single_label()
         label = confusion.positive_class(pos_label).require()
-        earned = _earnings(true.mask(label), predicted.mask(label), values)
+        is_positive = true.mask(label)
+        earned = _earnings(is_positive, predicted.mask(label), values)
         weights = as_weights(sample_weight, len(true))
         rows = counted_rows(weights)
-        return cls(None if weights is None else weights[rows], earned=earned[rows])
+        payoffs = cls(None if weights is None else weights[rows], earned=earned[rows])
+        payoffs._priced = is_positive, rows, values
+        return payoffs
+
+    def outcomes(self) -> Iterator[tuple[Bools, Any]]:
+        """Yield for each outcome the rows whose class allows it, and its price or theirs."""
+        is_positive, rows, values = self._priced
+        positive = is_positive[rows]
+        for name, members in zip(PRICES, (positive, ~positive) * 2, strict=True):
+            price = values.get(name, 0)
+            yield members, as_column(price, name)[rows] if np.ndim(price) else float(price)
 
 
 class ProfitCurve(RowWeighted):

@@ -33,6 +33,10 @@ class Indicators:
         """Keep some rows, and all labels."""
         return Indicators(self.matrix[rows])
 
+    def column(self, label: int) -> Bools:
+        """Flag the rows that have one label."""
+        return Indicators(self.matrix[:, [label]]).dense()[:, 0]
+
     def dense(self) -> Bools:
         """Return the matrix as an ndarray."""
         return np.asarray(self.matrix.toarray() if issparse(self.matrix) else self.matrix)

@@ -1,7 +1,6 @@
-"""Resample totals or rows, and turn the resamples into intervals."""
+"""Resample totals, and turn the resamples into intervals."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,14 +8,12 @@ import numpy as np
 from scipy import special
 
 from sk_evalkit._metric import Metric
-from sk_evalkit._predictions import Predictions
-from sk_evalkit._typing import Array, Floats, Ints
-from sk_evalkit._validation.labels import Labels
-from sk_evalkit._validation.multilabel import Indicators
-from sk_evalkit.inference.cells import Cells, Unseen, side_by_side
-from sk_evalkit.inference.closed_forms import Bounds, critical_value
+from sk_evalkit._typing import Floats, Ints
+from sk_evalkit.inference.cells import Cells, side_by_side
+from sk_evalkit.inference.closed_forms import critical_value
 from sk_evalkit.inference.design import Design, TooLittleData
-from sk_evalkit.inference.resampling import Kinds, Pools, Resampling, draw_counts
+from sk_evalkit.inference.resampling import Pools, Resampling
+from sk_evalkit.inference.unseen import Unseen
 
 type Measure = Callable[[Any], Floats]
 """Takes a statistic with a batch axis, and gives values of shape (values, batch)."""
@@ -31,8 +28,8 @@ class Replicates(NamedTuple):
     """The same resamples with the unseen rows, which only a lone model gets."""
     centre: Floats
     """On the sample itself, which coarse totals can move a little from the estimate."""
-    swings: Floats
-    """With the first model's unseen rows last: what it costs if one fails and does not succeed."""
+    doubt: Floats
+    """The variance that each model's unseen rows stand for."""
 
 
 @dataclass(frozen=True)
@@ -92,72 +89,27 @@ def resample_totals(
     draw = _Totals(pools, rowless, ends, measure, unseen if is_alone else (), noise_only)
     drawn, with_unseen = resampling.run(draw, seed, max(pools.lines.shape))
 
-    fixed = np.tile(pools.totals[:, None], 1 + 2 * len(unseen))
-    for place, row in enumerate(unseen):
-        fixed[row.bad[len(row.bad) // 2], 1 + 2 * place] += row.weight
-        fixed[row.good, 2 + 2 * place] += row.weight
-    values = draw.values(fixed)
-    return Replicates(drawn, with_unseen, values[..., 0], values[..., 2::2] - values[..., 1::2])
+    parts = zip(models, np.split(pools.totals, ends[:-1]), strict=True)
+    doubt = np.stack([_doubt(*part, measure) for part in parts], axis=1)
+    return Replicates(drawn, with_unseen, draw.values(pools.totals[:, None])[..., 0], doubt)
+
+
+def _doubt(cells: Cells, totals: Floats, measure: Measure) -> Floats:
+    """Add up the squares of what it costs if an unseen row fails and does not succeed."""
+    fixed = np.tile(totals[:, None], 1 + 2 * len(cells.unseen))
+    for place, row in enumerate(cells.unseen):
+        fixed[row.bad[len(row.bad) // 2], 1 + 2 * place] += np.ravel(row.weight)
+        fixed[row.good, 2 + 2 * place] += np.ravel(row.weight)
+    with np.errstate(all="ignore"):
+        values = measure(cells.rebuild(fixed))
+    swings = np.nan_to_num(values[:, 2::2] - values[:, 1::2])
+    return np.asarray(swings**2 @ [row.share for row in cells.unseen])
 
 
 def measure_batch(metrics: Sequence[Metric], statistic: Any) -> Floats:
     """Evaluate metrics on a batch, of which one that is undefined throughout gives one value."""
     values = np.broadcast_arrays(*(metric.quietly(statistic) for metric in metrics))
     return np.array(values, dtype=np.float64).reshape(len(metrics), -1)
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """Draws units with replacement, and evaluates a metric afresh on their rows."""
-
-    metric: Metric
-    models: list[Predictions]
-    design: Design
-    kinds: Kinds
-
-    def __call__(self, rng: np.random.Generator, size: int) -> Floats:
-        metric, values = self.metric, np.full((len(self.models), size), np.nan)
-        for resample, times in enumerate(draw_counts(self.kinds.copies, rng, size)):
-            for model, predictions in enumerate(self.models):
-                drawn = self._take(predictions, times)
-                # A function may refuse a resample that lost a class. Many such are reported later.
-                with suppress(ValueError):
-                    values[model, resample] = metric.quietly(metric.statistic_of(drawn))
-        return values
-
-    def _take(self, predictions: Predictions, times: Ints) -> Predictions:
-        design, members = self.design, self.kinds.members
-        counted = np.arange(len(predictions))[design.rows]
-        if design.groups is not None:
-            return predictions.take(counted.repeat(times[design.groups]))
-        if design.copies is None:
-            return predictions.take(counted[members].repeat(times))
-        drawn = predictions.take(counted[members[times > 0]])
-        return replace(drawn, weights=times[times > 0].astype(np.float64))
-
-
-def resample_rows(
-    metric: Metric, models: list[Predictions], design: Design, resampling: Resampling
-) -> Floats:
-    """Run Efron's bootstrap, for what is not made of totals: shape (models, resamples)."""
-    if design.groups is not None:
-        kinds = Kinds(np.arange(design.n_units), np.ones(design.n_units))
-    else:
-        tables = [models[0].truth, *metric.per_row_options(models[0]).values()]
-        tables += [output for one in models for output in one.outputs.values()]
-        columns = [column[design.rows] for table in tables for column in _columns(table)]
-        kinds = Kinds.of_columns([*columns, design.by_unit(design.weights)], design)
-    draw = _Rows(metric, models, design, kinds)
-    return resampling.run(draw, resampling.seed(), len(kinds.copies), per_task=25)
-
-
-def _columns(table: Any) -> list[Array]:
-    """Return the columns of labels, indicators or an array, in a form that sorts."""
-    if isinstance(table, Labels | Indicators):
-        table = table.codes if isinstance(table, Labels) else table.dense()
-    array = np.asarray(table)
-    array = array.astype(str) if array.dtype == object else array
-    return list(array.reshape(len(array), -1).T)
 
 
 def defined(replicates: Floats, name: str) -> Floats:
@@ -179,16 +131,3 @@ def percentiles(values: Floats, tail: float) -> Floats:
 def widening(freedom: float, tail: float) -> float:
     """Return the factor by which a Bayesian bootstrap of few groups is too narrow."""
     return float(np.sqrt(1 + 2 / freedom) * critical_value(freedom, tail) / -special.ndtri(tail))
-
-
-def expanded_bounds(values: Floats, estimate: float, freedom: float, tail: float) -> Bounds:
-    """Bound a function of which only resampled rows tell anything.
-
-    These are Hesterberg's (2015) expanded percentiles, less the bias. Percentiles show only part
-    of a skew, and the allowance for the rest is set by simulation.
-    """
-    expanded = special.ndtr(-np.sqrt(1 + 1 / freedom) * critical_value(freedom, tail))
-    low, high = percentiles(values, expanded) - (values.mean() - estimate)
-    spread = values.std()
-    lean = 0.7 * spread * np.clip(np.mean(((values - values.mean()) / spread) ** 3), -1, 1)
-    return max(low + min(lean, 0), values.min()), min(high + max(lean, 0), values.max())

@@ -11,32 +11,21 @@ from scipy.sparse import csr_array, hstack
 
 from sk_evalkit._statistics.base import Additive, one_hot
 from sk_evalkit._statistics.confusion import Confusion
+from sk_evalkit._statistics.label_sets import LabelSets
 from sk_evalkit._statistics.lorenz import Lorenz
-from sk_evalkit._statistics.payoffs import ProfitCurve
+from sk_evalkit._statistics.payoffs import Payoffs, ProfitCurve
 from sk_evalkit._statistics.probability import Calibration
 from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._statistics.residuals import AbsoluteErrors
 from sk_evalkit._statistics.sorting import SortedScores, ends_of_runs, group_bounds, running_total
 from sk_evalkit._typing import Bools, Floats, Ints
 from sk_evalkit._validation.labels import as_labels
+from sk_evalkit._validation.multilabel import Indicators
 from sk_evalkit.inference.design import Design
+from sk_evalkit.inference.unseen import Unseen, of_classes, typical
 
 # Up to this many places along an order are kept apart.
 _FEW_PLACES = 200
-
-
-@dataclass(frozen=True)
-class Unseen:
-    """One more observation than the sample holds, which may have turned out either way.
-
-    Adding it to the resamples turns the Bayesian bootstrap of a proportion into the mid-p interval
-    (Lancaster, 1961), which a run of successes does not fool.
-    """
-
-    weight: float
-    bad: Ints
-    """The totals that it adds to if the model fails on it. One line is picked at random."""
-    good: list[int]
 
 
 @dataclass(frozen=True)
@@ -52,6 +41,8 @@ class Cells:
     """For a statistic whose metrics noise pushes up: the nearest totals that hold no signal."""
     is_biased: bool = False
     """Whether its metrics add up the errors of many small ratios, which then do not cancel."""
+    possible: tuple[float, float] = (0, 0)
+    """For a total, the least and the most that one more row is known to be able to add."""
 
 
 @singledispatch
@@ -77,19 +68,46 @@ def _(confusion: Confusion, design: Design, focus: float | None = None) -> Cells
         one.positions_in(confusion.classes).take(one.codes) for one in confusion.rows[:2]
     )
     pairs = as_labels(true * size + predicted, "pairs")
-    cells, unseen = list(pairs.classes), []
-    sizes = np.bincount(true, design.weights if design.are_counts else None, size)
+    cells, copies = list(pairs.classes), design.weights if design.are_counts else None
+    sizes, predicted_sizes = (np.bincount(one, copies, size) for one in (true, predicted))
     by_size = sizes.argsort(kind="stable")
-    # With an unseen row in every one of many classes, they would add up to a bias.
-    for rare in by_size[sizes[by_size] > 0][:2] if size > 1 else ():
-        other = by_size[-1] if by_size[-1] != rare else by_size[-2]
-        weight = design.clump(true == rare, true == predicted)
-        unseen.append(Unseen(weight, np.array([[len(cells)]]), [len(cells) + 1]))
-        cells += [rare * size + other, rare * size + rare]
+
+    def new_cell(code: int, is_true: bool, is_predicted: bool) -> list[int]:
+        other = by_size[-1] if by_size[-1] != code else by_size[-2]
+        cells.append((code if is_true else other) * size + (code if is_predicted else other))
+        return [len(cells) - 1]
+
+    sides = partial(np.equal, true), partial(np.equal, predicted)
+    # With two classes, the unseen rows of each already reach both predictions.
+    found = of_classes(sizes, predicted_sizes if size > 2 else None, sides, new_cell, design)
+    unseen = list(found) if size > 1 else []
     rows, columns = np.divmod(cells, size)
     empty = replace(confusion, true=rows, predicted=columns, rows=None)
     table = one_hot(pairs.codes, len(cells), design.weights)
     return Cells(table, empty.with_totals, unseen, is_biased=size > 2)
+
+
+@cells_of.register
+def _(sets: LabelSets, design: Design, focus: float | None = None) -> Cells:
+    unseen: list[Unseen] = []
+    if sets.has_margins:
+        true, predicted = map(Indicators, sets.columns.values())
+        copies = design.weights if design.are_counts else np.ones(sets.n_rows)
+        sizes = copies @ true.matrix, copies @ predicted.matrix
+        unseen += of_classes(*sizes, (true.column, predicted.column), sets.totals_of, design)
+    return Cells(sets.contributions(), sets.with_totals, unseen, is_biased=True)
+
+
+@cells_of.register
+def _(payoffs: Payoffs, design: Design, focus: float | None = None) -> Cells:
+    earned = payoffs.columns["earned"]
+    mean = np.average(earned, weights=payoffs.weights)
+    gaps = [
+        design.row_weight(members) * (typical(price, members, design) - mean)
+        for members, price in payoffs.outcomes()
+        if members.any()
+    ]
+    return Cells(payoffs.contributions(), payoffs.with_totals, possible=(min(gaps), max(gaps)))
 
 
 def _stretch(shares: Floats) -> Floats:
@@ -196,7 +214,7 @@ def _(errors: AbsoluteErrors, design: Design, focus: float | None = None) -> Cel
         ends.append(ends[-1] + len(means))
     everyone = np.ones(len(levels), dtype=bool)
     weight = design.clump(everyone, _upper_half(levels, everyone, design))
-    unseen = Unseen(weight, np.array([ends[:-1]]), [end - 1 for end in ends[1:]])
+    unseen = Unseen(weight, np.array([ends[:-1]]), [end - 1 for end in ends[1:]], share=1)
     return Cells(side_by_side(tables), _Medians(outputs).with_totals, [unseen])
 
 
@@ -224,7 +242,15 @@ def _(curve: ProfitCurve, design: Design, focus: float | None = None) -> Cells:
     stakes[ordered.order] = curve.stakes
     table = _weights_and_amounts(ordered, stakes, weights)
     idle = (curve.passed * weights)[:, None]
-    return Cells(side_by_side([table, idle]), _Profits, [], _stakes_spread_evenly)
+    n_levels, unseen = table.shape[1] // 2, []
+    for members in (curve.ranking.is_positive, ~curve.ranking.is_positive):
+        stake, passed = (typical(one, members, design) for one in (stakes, curve.passed))
+        # A row that pays to select is a success at the top of the list, and any other at its end.
+        first, last = ([level, n_levels + level, 2 * n_levels] for level in (0, n_levels - 1))
+        bad, good = (last, first) if stake > 0 else (first, last)
+        amounts = design.row_weight(members) * np.array([[1], [stake], [passed]])
+        unseen.append(Unseen(amounts, np.array([bad]), good))
+    return Cells(side_by_side([table, idle]), _Profits, unseen, _stakes_spread_evenly)
 
 
 @dataclass(frozen=True)
@@ -277,7 +303,24 @@ def _(lorenz: Lorenz, design: Design, focus: float | None = None) -> Cells:
 def cells_of_curve(lorenz: Lorenz, design: Design) -> Cells:
     """Reduce a Lorenz curve, for the sake of its heights."""
     ordered = SortedScores(-lorenz.predicted)
-    return Cells(_weights_and_amounts(ordered, lorenz.amounts, design.weights), _LorenzCurve)
+    table = _weights_and_amounts(ordered, lorenz.amounts, design.weights)
+    n_levels, everyone = table.shape[1] // 2, np.ones(lorenz.n_rows, dtype=bool)
+    running = table.sum(axis=0)[:n_levels].cumsum()
+    anywhere = running.searchsorted(running[-1] * np.linspace(0, 0.99, 50))
+    usual = np.average(lorenz.amounts, weights=design.weights * (lorenz.amounts != 0))
+    # A usual amount may lie at either end of the order, and a large one anywhere along it.
+    unseen = [
+        Unseen(
+            design.row_weight(everyone) * np.array([[1], [amount]]),
+            np.column_stack([levels, n_levels + levels]),
+            [n_levels - 1, 2 * n_levels - 1],
+        )
+        for amount, levels in (
+            (usual, np.array([0])),
+            (typical(lorenz.amounts, everyone, design), anywhere),
+        )
+    ]
+    return Cells(table, _LorenzCurve, unseen)
 
 
 def _weights_and_amounts(ordered: SortedScores, amounts: Floats, weights: Floats) -> Any:

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from sk_evalkit._metric import Metric
 from sk_evalkit._numbers import apart
 from sk_evalkit._predictions import Predictions, decoded
+from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._validation.multilabel import Indicators
 from sk_evalkit._validation.options import choice
 from sk_evalkit.inference import bootstrap, closed_forms
 from sk_evalkit.inference.class_averages import is_class_average, linearize
-from sk_evalkit.inference.design import TooLittleData, WeightKind
+from sk_evalkit.inference.design import FEW, TooLittleData, WeightKind
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.inference.sample import FEW, Sample, warn_no_spread
+from sk_evalkit.inference.sample import Sample, warn_no_spread
 from sk_evalkit.inference.spread import Difference
 from sk_evalkit.scoring.resolve import as_metric
 
@@ -219,7 +220,9 @@ def _jackknife(sample: Sample, place: int, difference: float) -> _Test:
         residuals = a.residuals - b.residuals
         error = float(np.sqrt(design.add(residuals, residuals)))
         error = error if error > 1e-12 else a.unseen
-        return _student(sample, place, difference, error, sample.freedom(place))
+        # Noise has an average precision above a constant's. That bias must not pass for a lead.
+        lead = np.median([0, difference - (a.bias - b.bias), difference])
+        return _student(sample, place, float(lead), error, sample.freedom(place))
     a_sums, b_sums = sample.sums(place)
     spread = Difference(a_sums.falls(metrics[0]), b_sums.falls(metrics[1]), design, metrics[0])
     if not spread.varies(np.abs(sample.estimates[place]).max()):
@@ -234,13 +237,18 @@ def _bootstrap(sample: Sample, place: int, difference: float) -> _Test:
         gaps = bootstrap.defined(np.subtract(*sample.row_replicates(place)), metric.name)
         return _student(sample, place, difference, gaps.std() * np.sqrt(1 + 1 / freedom), freedom)
 
-    drawn, _, _, swings = sample.replicates(place)
+    drawn, _, _, doubt = sample.replicates(place)
     variance = bootstrap.defined(np.subtract(*drawn), metric.name).var() * (1 + 2 / freedom)
     design = sample.design
     has_heavy_rows = design.groups is None and not design.is_plain
-    if "labels" in metric.outputs or metric.optimistic or has_heavy_rows or variance < 1e-24:
+    if "labels" in metric.outputs or metric.optimistic or has_heavy_rows:
         # Here the models may differ in a handful of rows. As in Agresti and Min (2005), add one.
-        variance += np.nansum(swings[0] ** 2) / max(len(swings[0]), 1)
+        variance += doubt.mean()
+    # No resample moves a value at the end of its range, as a lift of 0 is.
+    variance = max(variance, doubt.mean())
+    if isinstance(sample.statistics[place][0], Ranking) and not doubt[int(difference < 0)]:
+        # Behind a constant, the hits that it would take to draw level vary too: a score test.
+        variance += abs(difference) * np.sqrt(2 * doubt.max())
     test = _student(sample, place, difference, np.sqrt(variance), freedom)
     if not metric.optimistic:
         return test

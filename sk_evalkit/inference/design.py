@@ -15,6 +15,8 @@ WEIGHT_KIND = choice(("counts", "sampling", None), "What the weights stand for."
 
 MIN_UNITS = 10
 MIN_PER_CLASS = 5
+FEW = 30
+"""With fewer units in a class, the normal distribution does not serve."""
 
 
 class TooLittleData(ValueError):

@@ -14,12 +14,12 @@ from sk_evalkit._predictions import Predictions, decoded
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit._validation.multilabel import Indicators
 from sk_evalkit._validation.options import choice
-from sk_evalkit.inference import bootstrap, closed_forms
+from sk_evalkit.inference import bootstrap, closed_forms, rows
 from sk_evalkit.inference.class_averages import is_class_average, linearize
 from sk_evalkit.inference.closed_forms import Bounds, critical_value
-from sk_evalkit.inference.design import TooLittleData, WeightKind
+from sk_evalkit.inference.design import FEW, TooLittleData, WeightKind
 from sk_evalkit.inference.resampling import Resampling
-from sk_evalkit.inference.sample import FEW, Sample, warn_no_spread
+from sk_evalkit.inference.sample import Sample, warn_no_spread
 from sk_evalkit.scoring.resolve import as_metric
 
 
@@ -232,9 +232,14 @@ def _of_rows(sample: Sample, place: int) -> Bounds | None:
     values = bootstrap.defined(sample.row_replicates(place)[0], metric.name)
     if np.ptp(values) <= 1e-12 * abs(estimate):
         return None
-    return bootstrap.expanded_bounds(
-        values, estimate, sample.freedom(place), sample.resampling.tail
-    )
+    tail, truth = sample.resampling.tail, sample.truth
+    low, high = rows.expanded_bounds(values, estimate, sample.freedom(place), tail)
+    if not isinstance(truth, Labels) or len(truth.classes) != 2:
+        return low, high
+    # As in the jackknife, each side allows for mistakes that the sample may lack.
+    effects = [0, *rows.effects_of_a_mistake(metric, sample.models[0], truth, sample.design)]
+    below, above = -np.log(tail) * np.array([min(effects), max(effects)])
+    return estimate - np.hypot(estimate - low, below), estimate + np.hypot(high - estimate, above)
 
 
 def _unvarying_bounds(sample: Sample, place: int) -> Bounds:

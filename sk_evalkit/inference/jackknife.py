@@ -22,7 +22,7 @@ class Sums:
 
     def __init__(self, cells: Cells, design: Design) -> None:
         self.design, self.rebuild, table = design, cells.rebuild, cells.table.T
-        self.totals = table.sum(axis=1)
+        self.totals, self.possible = table.sum(axis=1), cells.possible
         if design.groups is not None or design.copies is not None:
             table = np.array([design.by_unit(column) for column in table])
         self.table = table
@@ -83,7 +83,7 @@ class Sums:
         estimate, falls = self.value(metric, self.totals[:, None])[0], self.falls(metric)
         ends = [end for end in metric.range if np.isfinite(end)]
         if bootstrap or not is_ratio or len(ends) != 1 or estimate == ends[0]:
-            spread = Spread(falls, self.design, RATIO)
+            spread = Spread(falls, self.design, RATIO, self.possible)
             return spread.bounds(estimate, tail, bootstrap) if spread.varies(estimate) else None
         return _bounds_from_end(ends[0], estimate, falls, self.design, tail)
 

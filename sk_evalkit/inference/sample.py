@@ -5,6 +5,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import takewhile
 from typing import Any
@@ -24,7 +25,6 @@ from sk_evalkit._validation.multilabel import Indicators
 from sk_evalkit.inference.bootstrap import (
     Replicates,
     measure_batch,
-    resample_rows,
     resample_totals,
 )
 from sk_evalkit.inference.cells import Cells, cells_of
@@ -32,9 +32,7 @@ from sk_evalkit.inference.closed_forms import delong_error
 from sk_evalkit.inference.design import Design, TooLittleData
 from sk_evalkit.inference.jackknife import Sums
 from sk_evalkit.inference.resampling import Resampling
-
-FEW = 30
-"""With fewer units in a class, the normal distribution does not serve."""
+from sk_evalkit.inference.rows import resample_rows
 
 
 class Sample:
@@ -109,7 +107,7 @@ class Sample:
             sizes = np.bincount(truth.codes[design.rows], counts if design.are_counts else None)
         codes = [code for code in sizes.argsort(kind="stable") if sizes[code]][:2]
         if isinstance(truth, Indicators):
-            return {int(code): Indicators(truth.matrix[:, [code]]).dense()[:, 0] for code in codes}
+            return {int(code): truth.column(code) for code in codes}
         return {truth.classes[code]: truth.codes[design.rows] == code for code in codes}
 
     def _deciding_classes(self, place: int) -> dict[Any, Bools]:
@@ -198,13 +196,25 @@ class Sample:
 
     def replicates(self, place: int) -> Replicates:
         """Resample a metric's totals, together with those of all that share its statistic."""
-        sharing = self._sharing(place)
+        is_apart = self._needs_more_unseen(place)
+        sharing = [one for one in self._sharing(place) if self._needs_more_unseen(one) == is_apart]
+        cells = [
+            replace(one, unseen=[row for row in one.unseen if is_apart or not row.is_for_precision])
+            for one in self.cells(place)
+        ]
         measure = partial(measure_batch, [self.metrics[one][0] for one in sharing])
         replicates = self._once(
-            ("totals", self._key(place)),
-            lambda: resample_totals(self.cells(place), measure, self.design, self.resampling),
+            ("totals", self._key(place), is_apart),
+            lambda: resample_totals(cells, measure, self.design, self.resampling),
         )
         return Replicates(*(part[sharing.index(place)] for part in replicates))
+
+    def _needs_more_unseen(self, place: int) -> bool:
+        """Tell whether the metric averages precisions of which some rest on few rows."""
+        metric = self.metrics[place][0]
+        if metric.rate_of != ("tp", "fp") or metric.option("average") not in ("macro", "weighted"):
+            return False
+        return any(row.is_for_precision for one in self.cells(place) for row in one.unseen)
 
     def row_replicates(self, place: int) -> Floats:
         """Evaluate a metric on resampled rows, giving shape (models, resamples)."""

@@ -47,11 +47,15 @@ class Spread:
     Cornish-Fisher term of a studentised mean (Johnson, 1978). That is too short when the sample
     lacks the far end of a long tail, as most do. So it also allows for the rows that may have been
     missed, -ln(tail) of them by the rule of three, at the mean size that a Pareto tail fitted to
-    the largest rows gives them (Hill, 1975; Weissman, 1978).
+    the largest rows gives them (Hill, 1975; Weissman, 1978). `possible` gives the sizes of rows
+    that are known to exist, such as a costly mistake that the model did not happen to make.
     """
 
-    def __init__(self, falls: Floats, design: Design, limits: Limits) -> None:
+    def __init__(
+        self, falls: Floats, design: Design, limits: Limits, possible: Bounds = (0, 0)
+    ) -> None:
         self.design, self.limits = design, limits
+        self._possible = {-1: -possible[0], 1: possible[1]}
         self.residuals = falls - design.add(falls) / design.n_units
         self.residuals *= np.sqrt(1 - 1 / design.n_units)
         # Scaled first, so that the powers of tiny or huge residuals stay within float64.
@@ -93,7 +97,7 @@ class Spread:
         """Return what a missed row adds to a side, in standard errors."""
         # A handful of units is all tail, and Student's t has allowed for that.
         errors = self._missed_rows[side] / self.error * (1 - MIN_UNITS / self.design.n_units)
-        return min(errors, self.limits.missed_row)
+        return max(min(errors, self.limits.missed_row), self._possible[side] / self.error)
 
     def _reach(self, side: int, unseen: float, critical: float) -> float:
         """Return how many standard errors a bound lies from the estimate."""

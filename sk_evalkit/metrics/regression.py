@@ -283,14 +283,15 @@ def r2_score(
 
 
 def _adjusted_r2(
-    residuals: Residuals, multioutput: Any, n_features: int, n_samples: int | None
+    residuals: Residuals, multioutput: Any, n_features: int, n_samples: Any
 ) -> Batched:
-    n = n_samples or residuals.n_rows  # a batch of segments has one for each
+    # A batch of segments has an n for each.
+    n = np.rint(residuals.weight) if n_samples == "counts" else n_samples or residuals.n_rows
     freedom = n - n_features - 1
     value = _r2(residuals, multioutput, penalty=(n - 1) / np.maximum(freedom, 1))
     if np.any(freedom < 1):
         # Divided by 1, the candidates of a search still rank by their fit.
-        cause = f"{np.min(n)} rows leave no degrees of freedom for {n_features} features"
+        cause = f"{np.min(n):.0f} rows leave no degrees of freedom for {n_features} features"
         raise Undefined(cause, "data", np.where(freedom < 1, np.nan, value), stand_in=value)
     return value
 

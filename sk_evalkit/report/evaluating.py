@@ -133,6 +133,7 @@ def evaluate(
         threshold=threshold,
         loss=loss,
         in_folds=cv is not None,
+        are_counts=weight_kind == "counts",
     )
     if threshold is not None:
         plan = plan.cutting({name: Fold(one, X).ranks_by() for name, one in models.items()})
@@ -299,7 +300,15 @@ def evaluate_predictions(
         known = replace(known, classes=sorted(set().union(*(one.classes for one in read.values()))))
     if task not in (None, kind, known.task):
         raise ValueError(f"task={task!r}, but these columns are of a {known.task} task.")
-    plan = Plan.of(known.task, known, n_rows, metrics, options, threshold=threshold)
+    plan = Plan.of(
+        known.task,
+        known,
+        n_rows,
+        metrics,
+        options,
+        threshold=threshold,
+        are_counts=weight_kind == "counts",
+    )
     plan = plan.cutting({name: rows.first_of(BY_CLASS) for name, rows in read.items()})
     plan = replace(plan, weight_kind=settle_weight_kind(known.weights, weight_kind))
     resampling = Resampling(

@@ -9,6 +9,7 @@ from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.base import dot
 from sk_evalkit._statistics.quantiles import largest
+from sk_evalkit._statistics.sorting import running_total
 from sk_evalkit._validation.keys import Keys
 from sk_evalkit.calibrating.overall import calibration_totals
 from sk_evalkit.inference.resampling import Resampling
@@ -112,17 +113,23 @@ def outliers(plan: Plan, rows: Predictions) -> Iterator[str]:
     """Say when a few rows decide the metrics of squared error."""
     squared = [lookup(name).formula for name in ("r2", "adjusted_r2", "rmse", "mse")]
     labels = [metric.label for metric in plan.metrics.values() if metric.formula in squared]
-    if rows.task != "regression" or not labels or len(rows) < 20:
+    counts = rows.weights if plan.weight_kind == "counts" else None
+    size = len(rows) if counts is None else int(counts.sum())
+    if rows.task != "regression" or not labels or size < 20:
         return
     errors = (rows.outputs["values"].reshape(rows.truth.shape) - rows.truth).reshape(len(rows), -1)
     squares = dot(errors.T, errors.T)
-    if rows.weights is not None:
-        squares *= rows.weights
-    few = int(np.ceil(len(squares) / 100))
-    if (worst := largest(squares, few).sum()) > (total := squares.sum()) / 2:
+    weighted = squares if rows.weights is None else squares * rows.weights
+    few, total = int(np.ceil(size / 100)), weighted.sum()
+    if counts is None:
+        worst = largest(weighted, few).sum()
+    else:
+        order = squares.argsort()[::-1]
+        worst = np.interp(few, running_total(counts[order]), running_total(weighted[order]))
+    if worst > total / 2:
         makes = "the worst row makes" if few == 1 else f"the worst {few:,} rows make"
         yield (
-            f"A few outliers dominate {listed(labels)}: of {len(rows):,}, {makes} "
+            f"A few outliers dominate {listed(labels)}: of {size:,}, {makes} "
             f"{percent(worst / total)} of the squared error."
         )
 

@@ -50,6 +50,7 @@ class Plan:
         threshold: Any = None,
         loss: Loss | None = None,
         in_folds: bool = False,
+        are_counts: bool = False,
     ) -> Plan:
         """Check everything that can be checked before a model is asked."""
         options = dict(options)
@@ -77,10 +78,12 @@ class Plan:
             raise ValueError(f"pos_label needs two classes, but this task is {task}.")
         if threshold is not None and task not in ("binary", "multilabel"):
             raise ValueError(f"threshold needs two classes, but this task is {task}.")
+        n_samples = int(known.weights.sum()) if are_counts and known.weights is not None else n_rows
         for name, metric in named.items():
             _check_suits(metric, task, known)
+            metric = metric.counting() if are_counts else metric
             if "n_samples" not in metric.options and in_folds:
-                metric = metric.given(n_samples=n_rows)
+                metric = metric.given(n_samples=n_samples)
             if _ranks(metric) and not metric.sources:
                 # The table, the charts and the cut then all read the same column.
                 metric = metric.but(sources=BY_CLASS)

@@ -11,9 +11,10 @@ from scipy import special
 
 from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
-from sk_evalkit._typing import Array, Bools, Floats
+from sk_evalkit._typing import Array, Bools, Floats, Ints
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit.inference.resampling import Resampling
+from sk_evalkit.inference.rows import columns_of
 from sk_evalkit.metrics._by_segment import Split
 
 MAX_ROWS = 1_000_000
@@ -55,8 +56,10 @@ def checked_by_shuffling(
     rng, at_once = np.random.default_rng(resampling.seed()), min(total // size, n_draws)
     deals = [rng.choice(total, at_once * size, replace=False) for _ in range(n_draws // at_once)]
     drawn = np.concatenate(deals)
+    order = pool.once(("sorted", metric), lambda: _sorted(metric, pool))
     if total > len(pool):
-        drawn = copies.cumsum().searchsorted(drawn, side="right")
+        drawn = copies[order].cumsum().searchsorted(drawn, side="right")
+    drawn = order[drawn]
     rows = np.append(np.flatnonzero(is_smaller).repeat(copies[is_smaller]), drawn)
     samples = Split(pool.take(rows), np.arange(len(rows)) // size)
     if not _are_of_one_mix(samples):
@@ -69,6 +72,12 @@ def checked_by_shuffling(
     if n_beyond and special.gammainc(n_beyond, len(others) * p_value / 2) < 0.25:
         return max(p_value, min(float(2 * n_beyond / len(others)), 1))
     return p_value
+
+
+def _sorted(metric: Metric, rows: Predictions) -> Ints:
+    """Order the rows by their content, so that a seed draws the same ones however they came."""
+    weights = [] if rows.weights is None else [rows.weights]
+    return np.lexsort([*weights, *columns_of(metric, [rows])])
 
 
 def _are_of_one_mix(samples: Split) -> bool:

@@ -128,6 +128,8 @@ def metric_table(
     if pos_label is not None:
         POS_LABEL.check("pos_label", pos_label)
     named = named_metrics(metrics, options)
+    if weight_kind == "counts":
+        named = {name: metric.counting() for name, metric in named.items()}
     for metric in named.values():
         check_supervised(metric)
     level = TEST_CONFIDENCE if confidence is None else confidence

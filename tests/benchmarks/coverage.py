@@ -39,6 +39,7 @@ MULTICLASS = (
     "roc_auc_ovr", "roc_auc_ovo_weighted", "average_precision", "accuracy", "balanced_accuracy",
     "f1_macro", "mcc", "log_loss",
 )  # fmt: skip
+AVERAGES = ("precision_macro", "recall_macro", "f1_macro", "f1_micro")
 REGRESSION = ("mse", "rmse", "mae", "mean_bias", "wape", "r2", "medae", "normalized_gini")
 
 
@@ -81,6 +82,22 @@ def classifiers(
         )
         for one in scores
     ]
+
+
+def many_labels(rng, n, threshold):
+    """Draw labels of 3% to 40% of the rows. Under a high threshold, some are seldom predicted."""
+    shares = np.geomspace(0.03, 0.4, 5)
+    y = rng.random((n, 5)) < shares
+    risks = special.expit(1.8 * (1.8 * (y - 0.5) + two_noises(rng, n, 5)) + special.logit(shares))
+    return [Predictions.read(y, labels=one > threshold, probabilities=one) for one in risks]
+
+
+def rare_classes(rng, n):
+    """Draw five classes, of which the likeliest is seldom one of the rarer."""
+    shares = np.array([0.04, 0.08, 0.18, 0.3, 0.4])
+    y = rng.choice(5, n, p=shares)
+    margins = 0.8 * (0.8 * np.eye(5)[y] + two_noises(rng, n, 5)) + np.log(shares)
+    return [Predictions.read(y, labels=one.argmax(axis=1)) for one in margins]
 
 
 def many_classes(rng, n, n_classes, shift):
@@ -135,10 +152,11 @@ class Scenario:
     names: tuple[str, ...] = BINARY
     weight_kind: str = "sampling"
     known: dict[str, float] = field(default_factory=dict)  # where a population is too noisy
+    options: dict = field(default_factory=OPTIONS.copy)
 
     @property
     def metrics(self):
-        return [as_metric(name, **OPTIONS.get(name, {})) for name in self.names]
+        return [as_metric(name, **self.options.get(name, {})) for name in self.names]
 
     def truth(self):
         n = POPULATION // (10 if self.names is MULTICLASS else 1) // self.n * self.n
@@ -186,6 +204,18 @@ TABLES = {
             ("3 classes, 150 rows, AUC 0.99", 150, 3, 3),
             ("8 classes, 400 rows", 400, 8, 1.5),
         ]
+    ],
+    "Outcomes that a sample may lack": [
+        Scenario("5 labels, 300 rows", 300, partial(many_labels, threshold=0.1), AVERAGES),
+        Scenario("The same, seldom predicted", 300, partial(many_labels, threshold=0.8), AVERAGES),
+        Scenario("5 classes, 300 rows", 300, rare_classes, AVERAGES),
+        Scenario(
+            "10 positives, costly misses",
+            310,
+            partial(classifiers, share=10 / 310, auc=0.97),
+            ("profit", "max_profit"),
+            options={name: {"fn_value": -100, "fp_value": -1} for name in ("profit", "max_profit")},
+        ),
     ],
     "Regression": [
         Scenario("Normal, 50 rows", 50, regressors, REGRESSION),
@@ -240,7 +270,7 @@ def print_table(title, results):
     columns = [cells(*pair) for pair in zip(scenarios, results, strict=True)]
     print(f"\n### {title}\n\n| Metric |", " | ".join(one.name for one in scenarios), "|")
     print("|---|" + "--:|" * len(columns))
-    for name in scenarios[0].names:
+    for name in dict.fromkeys(name for one in scenarios for name in one.names):
         print(f"| {name} |", " | ".join(one.get(name, "") for one in columns), "|", flush=True)
 
 

@@ -66,8 +66,8 @@ def test_the_levels_of_a_profit_do_not_depend_on_its_currency():
 
 def test_each_unseen_row_swings_the_rate_of_its_own_class():
     y, called = np.repeat([1, 1, 0, 0], [15, 5, 70, 10]), np.repeat([1, 0, 0, 1], [15, 5, 70, 10])
-    swings = sample_of("balanced_accuracy", y, called).replicates(0).swings
-    assert swings[0] == approx([1 / 21 / 2, 1 / 81 / 2])
+    doubt = sample_of("balanced_accuracy", y, called).replicates(0).doubt
+    assert doubt == approx([np.mean(np.square([1 / 21 / 2, 1 / 81 / 2]))])
 
 
 def test_a_pair_of_models_is_resampled_without_unseen_rows():
