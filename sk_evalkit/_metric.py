@@ -209,7 +209,7 @@ class Metric:
         """Return the options that hold one entry per row, for the rows of the predictions."""
         found, n_rows = {}, predictions.n_source_rows
         for name, value in self.options.items():
-            if not is_column(value):
+            if isinstance(value, str | bytes | Mapping) or not hasattr(value, "__len__"):
                 continue
             if self.is_foreign:
                 is_per_row = len(value) == n_rows and name != "labels"
@@ -332,11 +332,6 @@ class Metric:
 
 def _declared(function: Callable[..., Any], **fields: Any) -> Metric:
     return DECLARED[function].but(**fields)
-
-
-def is_column(value: Any) -> bool:
-    """Tell whether an option could hold an entry for each row."""
-    return hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping)
 
 
 def _identity(value: Any) -> Hashable:

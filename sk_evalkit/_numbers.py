@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+_NOISE = 1e-13
+
 
 def decimals_for(value: float) -> int:
     """Count the decimals that give an index three, and any other value about four digits."""
@@ -25,19 +27,19 @@ def written(value: float, decimals: int | None = None) -> str:
 
 
 def decimals_apart(
-    values: Sequence[float], *, whole: bool = False, even: bool = False
+    values: Sequence[float], *, whole: bool = False, even: bool = False, noise: float = _NOISE
 ) -> list[int]:
     """Choose decimals for values that will be compared, so that no two different ones look alike.
 
     With `whole`, as for counts, whole numbers get none. With `even`, a value that is tiny beside
-    another gets no more than that one needs.
+    another gets no more than that one needs. A value within `noise` of 0 is written as 0.
     """
     finite = [value for value in values if np.isfinite(value)]
     if whole and all(value % 1 == 0 for value in finite):
         return [0] * len(values)
     # Rounding noise beside a real value is zero, which is written like the largest value.
     largest = max(map(abs, finite), default=0)
-    is_real = [bool(max(1e-9 * largest, 1e-13) < abs(value) < np.inf) for value in values]
+    is_real = [bool(max(1e-9 * largest, noise) < abs(value) < np.inf) for value in values]
     like_zero = decimals_for(largest) if any(is_real) else 3
     decimals = [
         decimals_for(v) if real else like_zero for v, real in zip(values, is_real, strict=True)
@@ -52,9 +54,9 @@ def decimals_apart(
     return decimals
 
 
-def apart(*values: float) -> list[str]:
+def apart(*values: float, noise: float = _NOISE) -> list[str]:
     """Write values with digits enough to tell them apart."""
-    decimals = decimals_apart(values, whole=max(map(abs, values)) > 1, even=True)
+    decimals = decimals_apart(values, whole=max(map(abs, values)) > 1, even=True, noise=noise)
     return list(map(written, values, decimals, strict=True))
 
 

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from sk_evalkit._metric import Metric
 from sk_evalkit._numbers import apart
 from sk_evalkit._predictions import Predictions, decoded
-from sk_evalkit._statistics.ranking import Ranking
 from sk_evalkit._validation.multilabel import Indicators
 from sk_evalkit._validation.options import choice
 from sk_evalkit.inference import bootstrap, closed_forms
@@ -50,7 +49,7 @@ class Comparison:
     method: str
 
     def __repr__(self) -> str:
-        difference, low, high = apart(self.difference, self.low, self.high)
+        difference, low, high = apart(self.difference, self.low, self.high, noise=0)
         return (
             f"{self.metric}: a - b = {difference} ({100 * self.confidence:g}% interval "
             f"{low} to {high}, p = {self.pvalue:.3g}, {self.method})"
@@ -246,7 +245,10 @@ def _bootstrap(sample: Sample, place: int, difference: float) -> _Test:
         variance += doubt.mean()
     # No resample moves a value at the end of its range, as a lift of 0 is.
     variance = max(variance, doubt.mean())
-    if isinstance(sample.statistics[place][0], Ranking) and not doubt[int(difference < 0)]:
+    counts_hits = any(
+        metric.option(name) not in (None, 1) for name in ("fraction", "fpr", "max_fpr")
+    )
+    if counts_hits and not doubt[int(difference < 0)]:
         # Behind a constant, the hits that it would take to draw level vary too: a score test.
         variance += abs(difference) * np.sqrt(2 * doubt.max())
     test = _student(sample, place, difference, np.sqrt(variance), freedom)

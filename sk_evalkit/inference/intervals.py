@@ -43,7 +43,7 @@ class Interval:
     method: str
 
     def __repr__(self) -> str:
-        estimate, low, high = apart(self.estimate, self.low, self.high)
+        estimate, low, high = apart(self.estimate, self.low, self.high, noise=0)
         return (
             f"{self.metric} = {estimate} ({100 * self.confidence:g}% interval "
             f"{low} to {high}, {self.method})"

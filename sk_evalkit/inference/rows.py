@@ -59,7 +59,7 @@ def resample_rows(
     except (ValueError, IndexError) as error:
         raise TooLittleData(
             f"{metric.name} fails on one more row, so its rows cannot be resampled. If it reads a "
-            "column of its own, make that an argument and pass it by keyword."
+            "column of its own, or a partial binds one, pass that column to this call by keyword."
         ) from error
     if design.groups is not None:
         kinds = Kinds(np.arange(design.n_units), np.ones(design.n_units))
@@ -102,7 +102,13 @@ def expanded_bounds(values: Floats, estimate: float, freedom: float, tail: float
 def effects_of_a_mistake(
     metric: Metric, rows: Predictions, truth: Labels, design: Design
 ) -> Iterator[float]:
-    """Tell for each of two classes what one more row does that is predicted like the other's."""
+    """Tell for each of two classes what one more row does that is predicted like the other's.
+
+    Only labels are tried: a wrong probability of 0 could cost any amount.
+    """
+    predicted = _columns(rows.outputs[rows.first_of(metric.outputs) or "values"])
+    if len(np.unique(predicted[0][design.rows])) > 2:
+        return
     counted, estimate = np.arange(len(rows))[design.rows], metric.quietly(metric.statistic_of(rows))
     order = np.lexsort([column[counted] for column in columns_of(metric, [rows])])
     for code in (0, 1):

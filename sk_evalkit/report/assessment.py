@@ -16,6 +16,10 @@ from sk_evalkit.report.plan import Plan
 from sk_evalkit.report.trials import Trial
 
 _CONVENTIONAL = "The conventional value is used."
+_ONE_CONSTANT = (
+    "Where a constant that changes with the fold would run against the pooled rows, the baseline "
+    "keeps one for all folds."
+)
 
 
 @dataclass
@@ -45,12 +49,18 @@ class Assessment:
         return self.has(name) and name not in self.arbitrary
 
 
-def _pool_baseline(baseline: Baseline, name: str, folds: Sequence[int]) -> Predictions | None:
-    """Join a baseline's predictions for some folds, if it has them all."""
+def _pooled_baseline(
+    baseline: Baseline, name: str, folds: Sequence[int], notes: list[str]
+) -> float:
+    """Measure a baseline on its joined predictions for some folds, if it has them all."""
     parts = [part for fold in folds if (part := baseline.predictions(name, fold)) is not None]
     if len(parts) < len(folds):
-        return None
-    return Predictions.pool(parts if baseline.given else fair(baseline.plan.metrics[name], parts))
+        return np.nan
+    metric = baseline.plan.metrics[name]
+    chosen = parts if baseline.given else fair(metric, parts)
+    if chosen is not parts and _ONE_CONSTANT not in notes:
+        notes.append(_ONE_CONSTANT)
+    return value_of(metric, Predictions.pool(chosen))
 
 
 def assess_held_out(
@@ -118,7 +128,7 @@ def assess_folds(plan: Plan, trials: list[Trial], baseline: Baseline) -> Assessm
         if name in only_pooled:
             columns["value"][name] = columns["pooled"].get(name, np.nan)
             columns["std"][name] = np.nan
-            chance = value_of(plan.metrics[name], _pool_baseline(baseline, name, list(parts)))
+            chance = _pooled_baseline(baseline, name, list(parts), notes)
         else:
             places = list(parts) if name in failed else defining[name]
             chance = float(np.mean([baseline.value(name, fold) for fold in places]))

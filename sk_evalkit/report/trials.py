@@ -15,6 +15,7 @@ from sklearn.utils import indexable
 
 from sk_evalkit._parallel import run_tasks
 from sk_evalkit._predictions import BY_CLASS, Predictions, take_rows
+from sk_evalkit._statistics.clusters.points import as_points
 from sk_evalkit._typing import Estimator, Ints
 from sk_evalkit._validation.options import is_number
 from sk_evalkit.inference.resampling import Resampling
@@ -126,10 +127,12 @@ def _try_clustering(plan: Plan, fold: Fold, predictions: Predictions, shuffle: b
 
 
 def _shuffle_clusters(predictions: Predictions) -> Predictions:
-    """Deal the rows out at random to clusters of the same sizes. Noise, maybe NaN, stays noise."""
+    """Deal the rows out at random to clusters of the same sizes. Rows with NaN stay noise."""
     labels, order = predictions.outputs["clusters"], np.arange(len(predictions))
-    is_member = ~labels.noise.take(labels.codes)
-    order[is_member] = np.random.default_rng(0).permutation(order[is_member])
+    is_free = ~labels.noise.take(labels.codes)
+    if not is_free.all():
+        is_free |= np.isfinite(as_points(predictions.points).sum(axis=1))
+    order[is_free] = np.random.default_rng(0).permutation(order[is_free])
     return replace(predictions, outputs={"clusters": labels.take(order)})
 
 

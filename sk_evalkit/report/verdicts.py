@@ -193,6 +193,11 @@ def _against_chance(
     verdict = f"The model may be no better than chance: {facts}."
     if is_real and not ranks:
         verdict += " The constant does better, as it does against any model that fits noise."
+    elif is_real and evidence.is_mutual:
+        verdict += (
+            " Folds can turn a model of noise backwards like this. If it should have skill, check "
+            "that its high scores mark the right class."
+        )
     return verdict
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import metrics as sk
 
-from sk_evalkit._metric import Best, Metric, is_column, suggest
+from sk_evalkit._metric import Best, Metric, suggest
 from sk_evalkit._predictions import Output
 from sk_evalkit._registry import METRICS, find_metric, refuse_unused, with_options
 from sk_evalkit._statistics.foreign import Foreign, call, parameters_of
@@ -32,11 +32,6 @@ def foreign(
     """Declare a function of `y_true` and `y_pred`. It takes `options`, if it takes any keyword."""
     inner = function.func if isinstance(function, partial) else function
     name = name or getattr(inner, "__name__", type(inner).__name__).replace("<lambda>", "metric")
-    # What a partial binds may have an entry for each row, and must then follow the rows.
-    bound = function.keywords if isinstance(function, partial) else {}
-    if bound.get("sample_weight") is not None:
-        raise ValueError(f"{name} holds its own weights: pass them as sample_weight instead.")
-    columns = {key: one for key, one in bound.items() if is_column(one)}
     keywords = list(parameters_of(function).values())[2:]
     defaults = {
         one.name: one.default
@@ -44,7 +39,7 @@ def foreign(
         if one.kind in (one.KEYWORD_ONLY, one.POSITIONAL_OR_KEYWORD) and one.name != "sample_weight"
     }
     if any(one.kind is one.VAR_KEYWORD for one in keywords):
-        defaults = dict.fromkeys([*options, *columns]) | defaults
+        defaults = dict.fromkeys(options) | defaults
     # scikit-learn's comparisons with known labels also suit a clusterer that cannot predict.
     compares_clusters = str(getattr(inner, "__module__", "")).startswith("sklearn.metrics.cluster")
     return Metric(
@@ -56,7 +51,6 @@ def foreign(
         function=function,
         formula=partial(call, function, name),
         defaults=defaults,
-        options=columns,
         best=best,
         needs="rows" if compares_clusters else "row",
         sources=("clusters", *sources) if compares_clusters else sources,

@@ -138,7 +138,9 @@ class Scorer(ScorerHooks):
     def _judge_fold(self, metric: Metric, predictions: Predictions) -> float:
         """Mark the score of a fold of one class, which says little even where it has a value."""
         score = self._judge(metric, predictions)
-        is_settled = isinstance(score, StandIn) or "undefined" in self.options
+        is_settled = (
+            isinstance(score, StandIn) or "undefined" in self.options or len(predictions) == 1
+        )
         if is_settled or not (metric.lacks_classes(predictions) and abs(score) < MARKABLE):
             return score
         one_class = Undefined("y_true has only one class", "data", metric.as_score(score))

@@ -20,6 +20,9 @@ from sk_evalkit.selection.score_names import score_keys as score_keys
 if TYPE_CHECKING:
     import pandas as pd
 
+# With fewer folds than this, scores that are all 0 may well be earned, as by a profit of costs.
+_MANY_FOLDS = 20
+
 
 @dataclass(frozen=True)
 class FoldScores:
@@ -40,7 +43,11 @@ class FoldScores:
         rounds = np.zeros(len(values), dtype=np.intp) if rounds is None else rounds
         is_void = is_stand_in(values)
         for one in np.unique(rounds):
-            is_void[rounds == one] = is_void[rounds == one].any(axis=0)
+            lost, own = is_void[rounds == one].any(axis=0), values[rounds == one]
+            # Stand-ins that differ are the formula's own values, which beat having no fold at all.
+            if lost.all() and np.ptp(own[is_void[rounds == one]]):
+                lost[:] = False
+            is_void[rounds == one] = lost
         return cls(values, ~is_void)
 
     def restored(self, name: ScoreName) -> FoldScores:
@@ -193,7 +200,11 @@ class SearchScores:
             )
         stored = self.tested.values[self.finalists]
         # A loss of 0 is stored as -0, and is a perfect score.
-        if len(stored) > 1 and not (stored.any() or np.signbit(stored).any()):
+        if (
+            len(stored) > 1
+            and stored.shape[1] >= _MANY_FOLDS
+            and not (stored.any() or np.signbit(stored).any())
+        ):
             raise ValueError(
                 "Every candidate scores 0 on every fold, so none is best. The folds may be too "
                 "small for the metric, as those of LeaveOneOut are for MCC."

@@ -348,3 +348,5 @@ def test_printed_bounds_are_in_full_and_can_be_told_apart():
     assert "= 51,080 (" in repr(ek.compare("profit", rows < 511, rows < 521, rows < 0, **prices))
     near_one = repr(ek.confidence_interval("r2", rows, rows + np.sin(rows)))
     assert len(set(re.findall(r"[01]\.\d+", near_one))) == 3
+    tiny = repr(ek.confidence_interval("mse", 0 * rows, 1e-8 * np.sin(rows)))
+    assert "= 5e-17 (" in tiny

@@ -21,16 +21,27 @@ def saved(y, flag, amount):
 
 
 @pytest.mark.parametrize("wrap", [lambda function: function, sk.make_scorer])
-def test_a_column_that_a_partial_binds_follows_its_rows(wrap):
-    bound = ek.confidence_interval(wrap(partial(saved, amount=AMOUNT)), Y, FLAG, **SETTINGS)
-    assert bound == ek.confidence_interval(saved, Y, FLAG, amount=AMOUNT, **SETTINGS)
-
-
-def test_a_column_that_cannot_follow_is_refused():
+@pytest.mark.parametrize(
+    "function",
+    [
+        partial(saved, amount=AMOUNT),
+        partial(sk.recall_score, sample_weight=AMOUNT),
+        lambda y, flag: AMOUNT[flag == 1].sum(),
+    ],
+)
+def test_a_column_that_cannot_follow_its_rows_is_refused(wrap, function):
     with pytest.raises(ValueError, match="column of its own"):
-        ek.confidence_interval(lambda y, flag: saved(y, flag, AMOUNT), Y, FLAG)
-    with pytest.raises(ValueError, match="holds its own weights"):
-        ek.confidence_interval(partial(sk.recall_score, sample_weight=AMOUNT), Y, FLAG)
+        ek.confidence_interval(wrap(function), Y, FLAG)
+
+
+def test_a_bound_column_that_is_not_per_row_stays_whole():
+    def scaled(y, flag, history):
+        return np.abs(y - flag).mean() / np.abs(np.diff(history)).mean()
+
+    history = AMOUNT.cumsum()
+    found = ek.confidence_interval(partial(scaled, history=history), Y, FLAG, **SETTINGS)
+    plain = ek.confidence_interval(lambda y, flag: scaled(y, flag, history), Y, FLAG, **SETTINGS)
+    assert (found.low, found.high) == (plain.low, plain.high)
 
 
 def test_adjusted_r2_counts_the_cases():

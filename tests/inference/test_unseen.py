@@ -134,3 +134,14 @@ def test_a_lorenz_band_holds_where_a_sample_has_no_claims():
     )
     assert ((low <= truth) & (truth <= high)).mean(axis=0).min() >= 0.9
     assert np.median(high) < 0.15
+
+
+def test_no_wrong_certainty_is_made_up_for_a_loss_of_probabilities():
+    y = np.arange(200) % 2
+    proba = np.where(np.arange(200) < 30, 0.3 + 0.4 * y, y)
+    assert bounds(lambda y, p: -np.log(np.where(y, p, 1 - p)).mean(), y, proba)[1] < 0.08
+
+
+def test_a_whole_curve_that_is_backward_is_told_from_a_constant():
+    y = np.arange(20) % 2
+    assert ek.compare("roc_auc", y, 1 - y, 0 * y, random_state=0).pvalue < 0.001

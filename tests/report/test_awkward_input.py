@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pytest import approx  # noqa: PT013
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.cluster import DBSCAN, HDBSCAN, KMeans
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
@@ -52,3 +52,11 @@ def test_a_backward_ks_quotes_no_test_that_found_nothing():
     model = LogisticRegression().fit(X, Y != 2)
     said = ek.evaluate(model, X, Y == 2, metrics=["ks"]).findings[0]
     assert "backwards, and KS is 0.000. Check" in said
+
+
+def test_chance_does_not_know_which_rows_are_noise():
+    rng = np.random.default_rng(0)
+    points = np.r_[rng.normal(0, 0.2, (50, 2)), rng.uniform(5, 50, (30, 2))]
+    table = ek.evaluate(DBSCAN(1).fit(points), points, np.arange(80) >= 50).table
+    row = table.filter(like="adjusted_rand", axis=0).iloc[0]
+    assert (row["value"], row["baseline"]) == approx((1, 0), abs=0.1)

@@ -56,8 +56,9 @@ def test_a_dummy_still_leads_a_model_that_overfits(metric):
 
 def test_the_pooled_baseline_is_not_turned_against_the_rows():
     metrics = ["mcc", "accuracy", "balanced_accuracy"]
-    table = ek.evaluate(LogisticRegression(), NOISE, Y, cv=LeaveOneOut(), metrics=metrics).table
-    assert table["baseline"].tolist() == approx([0, 0.5, 0.5])
+    report = ek.evaluate(LogisticRegression(), NOISE, Y, cv=LeaveOneOut(), metrics=metrics)
+    assert report.table["baseline"].tolist() == approx([0, 0.5, 0.5])
+    assert sum("keeps one for all folds" in note for note in report.notes) == 1
 
 
 @pytest.mark.parametrize(("sign", "said"), [(1, "beats chance: pooled AUC"), (0, "no better than")])
@@ -79,3 +80,16 @@ def test_a_model_that_is_backward_in_every_group_is_still_told():
     X, y = np.random.default_rng(0).normal(size=(600, 1)), np.arange(600) % 2
     options = {"metric": "roc_auc", "cv": LeaveOneGroupOut(), "groups": np.arange(600) // 15}
     assert "ranks the rows backwards" in findings(Backward(), X + y[:, None], y, **options)
+
+
+@pytest.mark.parametrize("n_rows", [20, 40, 50])
+def test_few_rows_give_noise_no_lead_either(n_rows):
+    models = {"model": LogisticRegression(), "dummy": DummyClassifier()}
+    X = np.random.default_rng(0).normal(size=(n_rows, 1))
+    assert "lead is real" not in findings(models, X, Y[:n_rows], metric="roc_auc")
+
+
+def test_a_reversal_that_folds_could_cause_is_named_as_doubtful():
+    y = np.arange(400) % 2
+    X = (0.6 * y + np.random.default_rng(0).normal(size=400))[:, None]
+    assert "check that its high scores" in findings(Backward(), X, y, metric="roc_auc", cv=50)

@@ -84,6 +84,23 @@ def test_candidates_that_all_score_nothing_have_no_best():
     "scoring", ["neg_brier_score", ek.get_scorer("neg_brier"), ek.get_scorer("neg_fp")]
 )
 def test_candidates_without_any_loss_do(scoring):
-    options = {"scoring": scoring, "refit": ek.refit_best()}
+    options = {"scoring": scoring, "cv": 20, "refit": ek.refit_best()}
     search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3]}, **options)
     assert search.fit(Y[:, None], Y).best_index_ == 0
+
+
+def test_a_profit_of_costs_alone_may_be_zero_for_all():
+    options = {"scoring": ek.get_scorer("profit", fp_value=-1), "refit": ek.refit_best()}
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3]}, **options)
+    assert search.fit(Y[:, None], Y).best_index_ == 0
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.UndefinedMetricWarning")
+@pytest.mark.parametrize("size", [1, 3])
+def test_folds_that_all_hold_one_class_rank_by_their_own_values(size):
+    rows = np.argsort(Y, kind="stable")
+    tests = [*rows[:12].reshape(-1, size), *rows[-12:].reshape(-1, size)]
+    options = {"scoring": ek.get_scorer("recall_macro"), "refit": ek.refit_best()}
+    cv = [(rows, test) for test in tests]
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [59, 1]}, cv=cv, **options)
+    assert search.fit(X, Y).best_index_ == 1
