@@ -80,3 +80,16 @@ def test_a_share_that_no_resample_changes_may_yet_be_lower():
     y = np.arange(60) % 3
     result = ek.confidence_interval("top_k_accuracy", y, np.eye(3)[y] + [0.3, 0.2, 0.1], k=2)
     assert (result.low, result.high) == approx((0.025 ** (1 / 60), 1))
+
+
+def test_a_recall_gets_no_unseen_rows_for_rare_predictions():
+    y = np.arange(60) % 3
+    doubt = sample_of("recall_macro", y, np.where(np.arange(60) < 6, y, 0)).replicates(0).doubt
+    assert doubt == approx([(1 / 21 / 3) ** 2])
+
+
+def test_two_lists_without_a_hit_may_still_differ():
+    rows = np.arange(500)
+    found = ek.compare("lift@10%", (rows % 25 == 0) & (rows < 300), rows, rows % 400 + rows // 2)
+    assert found.difference == 0
+    assert found.low < -0.5

@@ -104,3 +104,9 @@ def test_folds_that_all_hold_one_class_rank_by_their_own_values(size):
     cv = [(rows, test) for test in tests]
     search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [59, 1]}, cv=cv, **options)
     assert search.fit(X, Y).best_index_ == 1
+
+
+def test_one_row_is_not_marked_as_a_fold_of_one_class(recwarn):
+    model = KNeighborsClassifier(1).fit(X, Y)
+    assert ek.get_scorer("recall_macro")(model, X[:1], Y[:1]) == 1
+    assert not recwarn
