@@ -33,6 +33,7 @@ from sk_evalkit.inference.design import Design, TooLittleData
 from sk_evalkit.inference.jackknife import Sums
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.inference.rows import resample_rows
+from sk_evalkit.inference.unseen import rarest
 
 
 class Sample:
@@ -105,9 +106,9 @@ class Sample:
             sizes = counts @ truth.matrix
         else:
             sizes = np.bincount(truth.codes[design.rows], counts if design.are_counts else None)
-        codes = [code for code in sizes.argsort(kind="stable") if sizes[code]][:2]
+        codes = rarest(sizes)
         if isinstance(truth, Indicators):
-            return {int(code): truth.column(code) for code in codes}
+            return {code: truth.column(code) for code in codes}
         return {truth.classes[code]: truth.codes[design.rows] == code for code in codes}
 
     def _deciding_classes(self, place: int) -> dict[Any, Bools]:

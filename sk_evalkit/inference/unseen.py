@@ -53,13 +53,13 @@ def of_classes(
         bad = np.array([totals_of(code, is_true, not is_true)])
         return Unseen(weight, bad, totals_of(code, True, True), is_for_precision=not is_true)
 
-    for code in _rarest(sizes):
+    for code in rarest(sizes):
         yield row(code, True)
     if predicted_sizes is None:
         return
     # A precision of a few rows is as unsure as its next row could move it. It counts twice in a
     # test, which averages over the two models.
-    for code in _rarest(predicted_sizes * (predicted_sizes < FEW)):
+    for code in rarest(predicted_sizes * (predicted_sizes < FEW)):
         yield replace(row(code, False), share=2)
     # One of no rows could be anything, unless the model always says the same.
     missed = sizes * (predicted_sizes == 0)
@@ -67,7 +67,8 @@ def of_classes(
         yield row(int(missed.argmax()), False)
 
 
-def _rarest(sizes: Array) -> list[int]:
+def rarest(sizes: Array) -> list[int]:
+    """List the two smallest classes that have any rows."""
     by_size = sizes.argsort(kind="stable")
     return list(map(int, by_size[sizes[by_size] > 0][:2]))
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import issparse
 from sklearn.cluster import KMeans
 
 from sk_evalkit._numbers import counted, listed, percent, written
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
-from sk_evalkit._validation.arrays import as_floats, counted_rows
+from sk_evalkit._statistics.clusters.points import as_points
+from sk_evalkit._validation.arrays import counted_rows
 from sk_evalkit.metrics.clustering import silhouette_score
 from sk_evalkit.report.baseline import value_of
 
@@ -78,10 +79,7 @@ def structure(rows: Predictions) -> Iterator[str]:
 
 
 def _sample(rows: Predictions, *, is_square: bool) -> Predictions:
-    points = rows.points
-    points = (
-        csr_array(points) if issparse(points) else as_floats(points, "X").reshape(len(rows), -1)
-    )
+    points = as_points(rows.points)
     kept = np.arange(len(rows))[counted_rows(rows.weights)]
     if len(kept) > _MOST_ROWS:
         kept = np.sort(np.random.default_rng(0).choice(kept, _MOST_ROWS, replace=False))

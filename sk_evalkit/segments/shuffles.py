@@ -5,6 +5,7 @@ miss. Samples of the same size from both sets of rows show both.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -43,7 +44,9 @@ def checked_by_shuffling(
     """Keep a two-sided p-value, unless a permutation test shows that it is too small."""
     copies = np.ones(len(pool), dtype=np.int64)
     if resampling.weight_kind == "counts" and pool.weights is not None:
-        copies, pool = pool.weights.astype(np.int64), replace(pool, weights=None)
+        copies = pool.weights.astype(np.int64)
+        # The same object for each segment that is tested, so that its rows are sorted once.
+        pool = pool.once("unweighted", partial(replace, pool, weights=None))
     total = int(copies.sum())
     is_smaller = is_first if 2 * copies[is_first].sum() <= total else ~is_first
     size = int(copies[is_smaller].sum())

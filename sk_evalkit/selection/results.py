@@ -43,11 +43,10 @@ class FoldScores:
         rounds = np.zeros(len(values), dtype=np.intp) if rounds is None else rounds
         is_void = is_stand_in(values)
         for one in np.unique(rounds):
-            lost, own = is_void[rounds == one].any(axis=0), values[rounds == one]
+            own = rounds == one
+            lost, stand_ins = is_void[own].any(axis=0), values[own][is_void[own]]
             # Stand-ins that differ are the formula's own values, which beat having no fold at all.
-            if lost.all() and np.ptp(own[is_void[rounds == one]]):
-                lost[:] = False
-            is_void[rounds == one] = lost
+            is_void[own] = False if lost.all() and np.ptp(stand_ins) else lost
         return cls(values, ~is_void)
 
     def restored(self, name: ScoreName) -> FoldScores:
