@@ -222,6 +222,11 @@ class AmountLimits(Limits):
         if self._floor == 0:
             # Amounts are free to be large, whatever a few heavy rows suggest.
             self._up = self._up.clip(0)
+            # A bin that falls short of its prediction may just lack its large amounts, and then
+            # understates their size too. That of all rows sets a limit, so counts stay counts.
+            shortfall = ratio(bins.expected.clip(0), bins.observed, 1).clip(1, 1e9)
+            most = ratio(cubes.sum(), self._variance.sum(), 0) / 2
+            self._up = np.maximum(self._up, np.minimum(self._up * shortfall**2, most))
         self._down = np.maximum(-own, -pooled * max(-heaviness, 1))
         # Such a tail also unsettles the variance, and only amounts other than 0 tell of it.
         self.freedom = np.minimum(self.noise.freedom / max(heaviness**2, 1), n_amounts.sum())

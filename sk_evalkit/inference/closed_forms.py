@@ -121,18 +121,28 @@ def wilson(metric: Metric, confusion: Confusion, design: Design, tail: float) ->
         residuals = design.residuals(errors, trials)
         variance = max(variance, design.add(residuals, residuals))
     of_failure, of_success = (
-        design.row_weight(_could_be(name, confusion, label)) / total
-        for name in metric.rate_of[::-1]
+        _unseen_weight(name, confusion, label, design) / total for name in metric.rate_of[::-1]
     )
     return effective_score_bounds(rate, variance, (of_failure, of_success), critical)
 
 
-def _could_be(outcome: str, confusion: Confusion, label: Any) -> Bools:
-    """Flag the rows whose true class allows an outcome."""
-    one, other = next(
-        (pair for pair in (("tp", "fn"), ("fp", "tn")) if outcome in pair), ("right", "wrong")
-    )
-    return confusion.outcome(one, label) | confusion.outcome(other, label)
+def _unseen_weight(outcome: str, confusion: Confusion, label: Any, design: Design) -> float:
+    """Return what one more row with an outcome may weigh.
+
+    Fay and Feuer take the heaviest row of all. But weights often go with the class or with the
+    prediction, so it is the most that rows of both have shown, and at least the class's usual.
+    """
+    if design.are_counts or not design.is_weighted:
+        return 1.0
+    if outcome in ("tp", "fp", "tn", "fn"):
+        pair = ("tp", "fn") if outcome in ("tp", "fn") else ("fp", "tn")
+        like_class = confusion.outcome(pair[0], label) | confusion.outcome(pair[1], label)
+        outcome = "selected" if outcome in ("tp", "fp") else "passed"
+    else:
+        like_class = np.ones(len(design.weights), dtype=bool)
+    like_prediction = confusion.outcome(outcome, label)
+    heaviest = min((design.weights * rows).max() for rows in (like_class, like_prediction))
+    return max(float(heaviest), design.row_weight(like_class))
 
 
 def has_mcnemar(metric: Metric, statistic: Any, design: Design) -> bool:

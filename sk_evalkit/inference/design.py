@@ -120,6 +120,12 @@ class Design:
         sizes = self.by_unit(weights)
         return self.add(sizes) ** 2 / self.add(sizes, sizes) if sizes.any() else 0.0
 
+    def effective_for_variance(self, members: Bools) -> float:
+        """Count the same for a variance, which rests even more on heavy rows (Satterthwaite)."""
+        if self.is_plain:
+            return self.count(members)
+        return self._kish(np.square(self.weights / self.weights.max()) * members)
+
     def freedom(self, members: Bools | None = None) -> float:
         """Return the degrees of freedom of groups. Rows get the normal distribution."""
         return np.inf if self.groups is None else max(self.effective(members) - 1, 1)

@@ -172,7 +172,7 @@ def _delong(sample: Sample, place: int, method: str) -> Bounds | None:
     """Return DeLong's interval if it was asked for, or if its symmetry does no harm."""
     (metric,), (estimate,) = sample.metrics[place], sample.estimates[place]
     has_groups = sample.design.groups is not None
-    if method == "auto" and not has_groups and sample.deciding_units(place) < FEW:
+    if method == "auto" and not has_groups and sample.units_for_variance < FEW:
         return None
     error = sample.delong_error(place)
     critical = critical_value(

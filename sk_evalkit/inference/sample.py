@@ -132,6 +132,11 @@ class Sample:
         """Return the degrees of freedom that go with `deciding_units`."""
         return max(self.deciding_units(place) - 1, 1)
 
+    @cached_property
+    def units_for_variance(self) -> float:
+        """The effective rows of the class that shows the least of its variance."""
+        return min(map(self.design.effective_for_variance, self._rarest_classes.values()))
+
     def require_enough(self, place: int) -> None:
         """Refuse data on which an interval or a test would be confident and wrong."""
         metric, classes = self.metrics[place][0], self._deciding_classes(place)

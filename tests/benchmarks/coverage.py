@@ -183,6 +183,7 @@ TABLES = {
         binary("Counts of 10,000", 10_000, grades=8, tally=True),
         binary("Undersampled", 1000, kept=1 / 50.5),
         binary("Log-normal weights", 1000, scatter=1),
+        binary("Very unequal weights", 4000, share=0.1, scatter=1.5),
     ],
     "Rare events": [
         binary("10 positives", 310, share=10 / 310),

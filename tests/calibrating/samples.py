@@ -92,6 +92,7 @@ SCENARIOS = {
     "20 groups": partial(grouped, n_groups=20),
     "gamma amounts, 300 rows": partial(prices, n=300, noise=gamma(2)),
     "log-normal amounts, 500 rows": partial(prices, n=500, noise=lognormal(1)),
+    "long-tailed amounts, 500 rows": partial(prices, n=500, noise=lognormal(1.7)),
     "gamma amounts, very skewed weights": partial(
         weighted, draw=partial(prices, n=1000, noise=gamma(2)), sigma=1.5
     ),

@@ -38,6 +38,7 @@ def run(name, n_runs, distort=lambda mean: mean):
         "skewed weights",
         "very skewed weights",
         "gamma amounts, very skewed weights",
+        "long-tailed amounts, 500 rows",
         "one negative in 20 kept",
         "20 groups",
         "overdispersed claims, exposure",

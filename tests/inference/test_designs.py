@@ -215,6 +215,34 @@ def test_undersampled_negatives_do_not_widen_a_precision():
     assert bounds(result) == approx(bounds(resampled), abs=3e-4)
 
 
+@over(["precision", "npv", "recall", "specificity"])
+def test_a_rate_is_covered_under_very_unequal_weights(name):
+    rng, covered = np.random.default_rng(0), []
+    y, predicted = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], [35, 15, 70, 380], axis=1)
+    truth = ek.confidence_interval(name, y, predicted).estimate
+    for _ in range(1000):
+        rows, weights = rng.integers(500, size=1000), rng.lognormal(0, 1.7, 1000)
+        result = ek.confidence_interval(name, y[rows], predicted[rows], sample_weight=weights)
+        covered.append(result.low <= truth <= result.high)
+    assert 0.92 <= np.mean(covered) <= 0.98
+
+
+def test_a_heavy_row_of_another_prediction_is_no_likely_mistake():
+    # As in a survey that draws the risky cases most often.
+    y, predicted = np.repeat([[1, 0, 0], [1, 1, 0]], [100, 100, 2000], axis=1)
+    weights = np.where(predicted, 0.5, 1)
+    weights[-1] = 40
+    result = ek.confidence_interval("precision", y, predicted, sample_weight=weights)
+    assert bounds(result) == approx((0.43, 0.57), abs=0.01)
+
+
+@pytest.mark.parametrize(("scatter", "method"), [(0.5, "delong"), (1.5, "bootstrap")])
+def test_delong_needs_rows_enough_to_show_a_variance(scatter, method):
+    rng, y = np.random.default_rng(0), np.arange(4000) < 1000
+    scores, weights = y + rng.normal(size=4000), rng.lognormal(0, scatter, 4000)
+    assert ek.confidence_interval("roc_auc", y, scores, sample_weight=weights).method == method
+
+
 def test_no_error_among_heavy_rows_is_not_certainty():
     y = np.arange(600) < 500
     predicted = y & (np.arange(600) >= 50)
