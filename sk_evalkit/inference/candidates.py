@@ -9,6 +9,7 @@ from scipy import special
 
 from sk_evalkit._typing import Estimator, Floats
 from sk_evalkit._validation.options import Parameter, is_number, share
+from sk_evalkit.inference.closed_forms import holm
 from sk_evalkit.selection.results import SearchScores, warn_if_rule_was_ignored
 from sk_evalkit.selection.split import as_rows, mean_ratio
 
@@ -85,7 +86,7 @@ def compare_candidates(
     half = special.stdtrit(n_folds - 1, (1 + confidence) / 2) * error
     rivals = (candidates != best) & ~np.isnan(pvalue)
     adjusted = pvalue.copy()
-    adjusted[rivals] = _holm(pvalue[rivals])
+    adjusted[rivals] = holm(pvalue[rivals])
 
     table = scores.parameters().iloc[candidates]
     table = table.assign(
@@ -113,13 +114,6 @@ def corrected_t_test(folds: Floats, reference: Floats, ratio: float) -> tuple[An
         same = np.abs(difference) <= 1e-13 * np.abs(reference).max()
         statistic = np.where(same, 0.0, difference / error)
     return difference, error, statistic, 2 * special.stdtr(n_folds - 1, -np.abs(statistic))
-
-
-def _holm(pvalues: Floats) -> Floats:
-    order = pvalues.argsort()
-    adjusted = np.empty_like(pvalues)
-    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
 
 
 def _ratio_of(cv: Any, n_splits: int) -> float:

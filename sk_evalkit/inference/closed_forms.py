@@ -10,7 +10,7 @@ from sk_evalkit._statistics.base import dot
 from sk_evalkit._statistics.confusion import Confusion
 from sk_evalkit._statistics.label_sets import LabelSets
 from sk_evalkit._statistics.ranking import Ranking
-from sk_evalkit._typing import Bools, Floats
+from sk_evalkit._typing import Floats
 from sk_evalkit.inference.design import Design, TooLittleData
 
 type Bounds = tuple[float, float]
@@ -24,6 +24,14 @@ def critical_value(freedom: float, tail: float) -> float:
 def two_sided_pvalue(freedom: float, statistic: float) -> float:
     """Return the p-value that goes with `critical_value`."""
     return float(2 * special.stdtr(freedom, -abs(statistic)))
+
+
+def holm(p_values: Floats) -> Floats:
+    """Adjust p-values for their number. A NaN is no test, and stays."""
+    n_tests = np.count_nonzero(~np.isnan(p_values))
+    order, adjusted = p_values.argsort(), np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * (n_tests - np.arange(len(order))))
+    return np.minimum(adjusted, 1)
 
 
 def has_delong(metric: Metric, statistic: Any) -> bool:

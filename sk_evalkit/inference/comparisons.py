@@ -17,6 +17,7 @@ from sk_evalkit.inference import bootstrap, closed_forms
 from sk_evalkit.inference.class_averages import is_class_average, linearize
 from sk_evalkit.inference.design import FEW, TooLittleData, WeightKind
 from sk_evalkit.inference.resampling import Resampling
+from sk_evalkit.inference.row_bounds import clear_bias
 from sk_evalkit.inference.sample import Sample, warn_no_spread
 from sk_evalkit.inference.spread import Difference
 from sk_evalkit.scoring.resolve import as_metric
@@ -234,7 +235,9 @@ def _bootstrap(sample: Sample, place: int, difference: float) -> _Test:
     metric, freedom = sample.metrics[place][0], sample.freedom(place)
     if not sample.is_totals(place):
         gaps = bootstrap.defined(np.subtract(*sample.row_replicates(place)), metric.name)
-        return _student(sample, place, difference, gaps.std() * np.sqrt(1 + 1 / freedom), freedom)
+        # Noise raises a maximum, such as KS, above a constant's. Resamples show a part of that.
+        lead = float(np.median([0, difference - 3 * clear_bias(gaps, difference), difference]))
+        return _student(sample, place, lead, gaps.std() * np.sqrt(1 + 1 / freedom), freedom)
 
     drawn, _, _, doubt = sample.replicates(place)
     variance = bootstrap.defined(np.subtract(*drawn), metric.name).var() * (1 + 2 / freedom)

@@ -19,6 +19,7 @@ from sk_evalkit.inference.class_averages import is_class_average, linearize
 from sk_evalkit.inference.closed_forms import Bounds, critical_value
 from sk_evalkit.inference.design import FEW, TooLittleData, WeightKind
 from sk_evalkit.inference.resampling import Resampling
+from sk_evalkit.inference.row_bounds import expanded_bounds, within_ends
 from sk_evalkit.inference.sample import Sample, warn_no_spread
 from sk_evalkit.scoring.resolve import as_metric
 
@@ -227,19 +228,25 @@ def _of_totals(sample: Sample, place: int) -> Bounds | None:
     return low, high
 
 
-def _of_rows(sample: Sample, place: int) -> Bounds | None:
+def _of_rows(sample: Sample, place: int) -> Bounds:
     (metric,), (estimate,) = sample.metrics[place], sample.estimates[place]
     values = bootstrap.defined(sample.row_replicates(place)[0], metric.name)
-    if np.ptp(values) <= 1e-12 * abs(estimate):
-        return None
     tail, truth = sample.resampling.tail, sample.truth
-    low, high = rows.expanded_bounds(values, estimate, sample.freedom(place), tail)
-    if not isinstance(truth, Labels) or len(truth.classes) != 2:
-        return low, high
-    # As in the jackknife, each side allows for mistakes that the sample may lack.
-    effects = [0, *rows.effects_of_a_mistake(metric, sample.models[0], truth, sample.design)]
-    below, above = -np.log(tail) * np.array([min(effects), max(effects)])
-    return estimate - np.hypot(estimate - low, below), estimate + np.hypot(high - estimate, above)
+    (model,), design = sample.models, sample.design
+    # As in the jackknife, each side allows for rows that the sample may lack.
+    if isinstance(truth, Labels) and len(truth.classes) == 2:
+        effects = list(rows.effects_of_a_mistake(metric, model, truth, design))
+    else:
+        effects = rows.effects_of_a_missed_row(metric, model, design, sample.resampling.n_jobs)
+    below, above = np.log(tail) * min([0, *effects]), -np.log(tail) * max([0, *effects])
+    if np.ptp(values) > 1e-12 * abs(estimate):
+        low, high = expanded_bounds(values, estimate, sample.freedom(place), tail)
+        below = np.hypot(max(estimate - low, 0), below)
+        above = np.hypot(max(high - estimate, 0), above)
+    else:
+        low, high = _unvarying_bounds(sample, place)
+        below, above = max(estimate - low, below), max(high - estimate, above)
+    return within_ends(sample.ends(place), (estimate - below, estimate + above), values)
 
 
 def _unvarying_bounds(sample: Sample, place: int) -> Bounds:

@@ -114,8 +114,13 @@ class Kinds:
             members[table.indices] = np.arange(table.shape[0])
             return cls(members[copies > 0], copies[copies > 0])
         # Along an arbitrary direction, only equal lines fall on one point.
-        ordered = SortedScores(table @ np.random.default_rng(0).uniform(1, 2, table.shape[1]))
-        return cls._of_runs(ordered.order, ordered.is_last, design)
+        points = table @ np.random.default_rng(0).uniform(1, 2, table.shape[1])
+        ordered = SortedScores(points)
+        is_last = ordered.is_last
+        if design.copies is not None:  # dividing by the copies has rounded equal lines apart
+            points = points.take(ordered.order)
+            is_last = np.append(~np.isclose(points[1:], points[:-1], 1e-14, 0), True)
+        return cls._of_runs(ordered.order, is_last, design)
 
     @classmethod
     def of_columns(cls, columns: Sequence[Array], design: Design) -> Kinds:

@@ -3,20 +3,23 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from sk_evalkit._metric import Metric
+from sk_evalkit._parallel import run_tasks
 from sk_evalkit._predictions import Predictions, decoded
 from sk_evalkit._typing import Array, Floats, Ints
 from sk_evalkit._validation.labels import Labels
 from sk_evalkit._validation.multilabel import Indicators
-from sk_evalkit.inference.bootstrap import percentiles
-from sk_evalkit.inference.closed_forms import Bounds, critical_value
-from sk_evalkit.inference.design import Design, TooLittleData
+from sk_evalkit.inference.design import MIN_UNITS, Design, TooLittleData
 from sk_evalkit.inference.resampling import Kinds, Resampling, draw_counts
+from sk_evalkit.inference.spread import MEAN_OR_RATIO, Spread
+
+_MOST_POOLS = 200
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,27 @@ class _Rows:
     design: Design
     kinds: Kinds
 
+    @classmethod
+    def of(cls, metric: Metric, models: list[Predictions], design: Design) -> _Rows:
+        if design.groups is not None:
+            kinds = Kinds(np.arange(design.n_units), np.ones(design.n_units))
+        else:
+            columns = [column[design.rows] for column in columns_of(metric, models)]
+            kinds = Kinds.of_columns([*columns, design.by_unit(design.weights)], design)
+        return cls(metric, models, design, kinds)
+
     def __call__(self, rng: np.random.Generator, size: int) -> Floats:
-        metric, values = self.metric, np.full((len(self.models), size), np.nan)
-        for resample, times in enumerate(draw_counts(self.kinds.copies, rng, size)):
+        return self._values(draw_counts(self.kinds.copies, rng, size))
+
+    def without(self, pools: Ints, n_pools: int) -> Floats:
+        """Deal the units into pools in turn, and leave out each of some pools."""
+        bounds = np.append(0, self.kinds.copies.cumsum()).astype(np.int64)
+        dealt = (np.diff((bounds - pool - 1) // n_pools) for pool in pools)
+        return np.hstack([self._values([np.diff(bounds) - counts]) for counts in dealt])
+
+    def _values(self, counts: Any) -> Floats:
+        metric, values = self.metric, np.full((len(self.models), len(counts)), np.nan)
+        for resample, times in enumerate(counts):
             for model, predictions in enumerate(self.models):
                 drawn = self._take(predictions, times)
                 # A function may refuse a resample that lost a class. Many such are reported later.
@@ -61,23 +82,18 @@ def resample_rows(
             f"{metric.name} fails on one more row, so its rows cannot be resampled. If it reads a "
             "column of its own, or a partial binds one, pass that column to this call by keyword."
         ) from error
-    if design.groups is not None:
-        kinds = Kinds(np.arange(design.n_units), np.ones(design.n_units))
-    else:
-        columns = [column[design.rows] for column in columns_of(metric, models)]
-        kinds = Kinds.of_columns([*columns, design.by_unit(design.weights)], design)
-    draw = _Rows(metric, models, design, kinds)
-    return resampling.run(draw, resampling.seed(), len(kinds.copies), per_task=25)
+    draw = _Rows.of(metric, models, design)
+    return resampling.run(draw, resampling.seed(), len(draw.kinds.copies), per_task=25)
 
 
 def columns_of(metric: Metric, models: list[Predictions]) -> list[Array]:
     """List all that a metric reads of each row, with the predictions last."""
     tables = [models[0].truth, *metric.per_row_options(models[0]).values()]
     tables += [output for one in models for output in one.outputs.values()]
-    return [column for table in tables for column in _columns(table)]
+    return [column for table in tables for column in sortable_columns(table)]
 
 
-def _columns(table: Any) -> list[Array]:
+def sortable_columns(table: Any) -> list[Array]:
     """Return the columns of labels, indicators or an array, in a form that sorts."""
     if isinstance(table, Labels | Indicators):
         table = table.codes if isinstance(table, Labels) else table.dense()
@@ -86,17 +102,19 @@ def _columns(table: Any) -> list[Array]:
     return list(array.reshape(len(array), -1).T)
 
 
-def expanded_bounds(values: Floats, estimate: float, freedom: float, tail: float) -> Bounds:
-    """Bound a function of which only resampled rows tell anything.
-
-    These are Hesterberg's (2015) expanded percentiles, less the bias. Percentiles show only part
-    of a skew, and the allowance for the rest is set by simulation.
-    """
-    expanded = special.ndtr(-np.sqrt(1 + 1 / freedom) * critical_value(freedom, tail))
-    low, high = percentiles(values, expanded) - (values.mean() - estimate)
-    spread = values.std()
-    lean = 0.7 * spread * np.clip(np.mean(((values - values.mean()) / spread) ** 3), -1, 1)
-    return max(low + min(lean, 0), values.min()), min(high + max(lean, 0), values.max())
+def effects_of_a_missed_row(
+    metric: Metric, rows: Predictions, design: Design, n_jobs: int | None
+) -> list[float]:
+    """Tell what a row beyond either tail would add, from the jackknife of pools of units."""
+    n_pools = min(design.n_units, _MOST_POOLS)
+    task = partial(_Rows.of(metric, [rows], design).without, n_pools=n_pools)
+    batches = np.array_split(np.arange(n_pools), 8)
+    (values,) = np.hstack(run_tasks(task, batches, n_jobs=n_jobs, progress=False, description=""))
+    falls = -values[np.isfinite(values)]
+    if len(falls) < MIN_UNITS or not np.ptp(falls):
+        return []
+    spread = Spread(falls, Design(len(falls), None, None, None), MEAN_OR_RATIO)
+    return [side * spread.unseen(side) * spread.error for side in (-1, 1)]
 
 
 def effects_of_a_mistake(
@@ -104,16 +122,20 @@ def effects_of_a_mistake(
 ) -> Iterator[float]:
     """Tell for each of two classes what one more row does that is predicted like the other's.
 
-    Only labels are tried: a wrong probability of 0 could cost any amount.
+    Each predicted label is tried. Of scores the median is, at two thirds of its effect, since a row
+    is seldom that far off.
     """
-    predicted = _columns(rows.outputs[rows.first_of(metric.outputs) or "values"])
-    if len(np.unique(predicted[0][design.rows])) > 2:
-        return
     counted, estimate = np.arange(len(rows))[design.rows], metric.quietly(metric.statistic_of(rows))
+    predicted = sortable_columns(rows.outputs[rows.first_of(metric.outputs) or "values"])[0][
+        counted
+    ]
+    are_labels = len(np.unique(predicted)) <= 2
     order = np.lexsort([column[counted] for column in columns_of(metric, [rows])])
-    for code in (0, 1):
+    for code, is_first in product((0, 1), (True, False)):
         is_own = truth.codes[counted] == code
-        others = order[~is_own[order]]
+        is_like = ((predicted == predicted[0]) | (not are_labels)) == is_first
+        if not len(others := order[(is_like & ~is_own)[order]]):
+            continue
         running = design.weights[others].cumsum()
         middle = others[running.searchsorted(running[-1] * 0.5001)]
         more = rows.take(np.append(counted, counted[middle]))
@@ -121,4 +143,6 @@ def effects_of_a_mistake(
         more = replace(more, truth=labels if isinstance(rows.truth, Labels) else decoded(labels))
         if design.is_weighted:
             more = replace(more, weights=np.append(design.weights, design.row_weight(is_own)))
-        yield float(np.nan_to_num(metric.quietly(metric.statistic_of(more)) - estimate))
+        effect = metric.quietly(metric.statistic_of(more)) - estimate
+        if np.isfinite(effect):
+            yield float(effect if are_labels else effect * 2 / 3)

@@ -32,6 +32,7 @@ from sk_evalkit.inference.closed_forms import delong_error
 from sk_evalkit.inference.design import Design, TooLittleData
 from sk_evalkit.inference.jackknife import Sums
 from sk_evalkit.inference.resampling import Resampling
+from sk_evalkit.inference.row_bounds import is_extreme, likely_ends
 from sk_evalkit.inference.rows import resample_rows
 from sk_evalkit.inference.unseen import rarest
 
@@ -152,10 +153,7 @@ class Sample:
                 f"{metric.name} is undefined on these rows, so it has no interval or test."
             )
         if metric.closed_form == "none":
-            raise TooLittleData(
-                f"{metric.name} has no interval or test: no sample shows how far the worst row of "
-                "all lies beyond its own."
-            )
+            _refuse_extreme(metric)
 
     def is_sums(self, place: int) -> bool:
         """Tell whether the metric is a smooth function of a few sums over rows."""
@@ -225,7 +223,17 @@ class Sample:
     def row_replicates(self, place: int) -> Floats:
         """Evaluate a metric on resampled rows, giving shape (models, resamples)."""
         metric = self.metrics[place][0]
-        return resample_rows(metric, self.models, self.design, self.resampling)
+        values = resample_rows(metric, self.models, self.design, self.resampling)
+        for own, estimate in zip(values, self.estimates[place], strict=True):
+            # A share at the end of its range can only fall short too.
+            if is_extreme(own, estimate) and estimate not in self.ends(place):
+                _refuse_extreme(metric)
+        return values
+
+    def ends(self, place: int) -> list[float]:
+        """List the values at which a metric's range ends or, for a user's function, may end."""
+        metric, statistic = self.metrics[place][0], self.statistics[place][0]
+        return likely_ends(metric, statistic) if metric.is_foreign else list(metric.range)
 
     def chance_of_noise(self, place: int, model: int = 0) -> float:
         """Return how often noise alone would push a maximum as high as a model's."""
@@ -238,6 +246,13 @@ class Sample:
         measure = partial(measure_batch, [metric])
         noise = resample_totals([cells], measure, self.design, self.resampling, noise_only=True)
         return float(np.mean(noise.drawn >= centre - 1e-12 * abs(centre)))
+
+
+def _refuse_extreme(metric: Metric) -> None:
+    raise TooLittleData(
+        f"{metric.name} has no interval or test: no sample shows how far the worst row of all "
+        "lies beyond its own."
+    )
 
 
 def warn_no_spread(name: str) -> None:

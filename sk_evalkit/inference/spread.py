@@ -34,6 +34,7 @@ MEAN = Limits(1 / 4, 1, np.inf)
 # A huge row moves a mean without limit. It enters a ratio or a difference twice, and has already
 # widened their jackknife.
 RATIO = Limits(1 / 4, 1 / 2, 0.8)
+MEAN_OR_RATIO = RATIO._replace(missed_row=1.5)
 # For a skew that is too often chance to shorten a side by, as that of a difference is.
 NO_SHORTER = RATIO._replace(shorter=0)
 # The logarithm has taken out the skew that large errors give to a ratio.
@@ -93,7 +94,7 @@ class Spread:
         edge = min(top[-1] * k ** (shape if is_limited else fitted), top[0])
         return float(edge * shape / (1 - shape))
 
-    def _unseen(self, side: int) -> float:
+    def unseen(self, side: int) -> float:
         """Return what a missed row adds to a side, in standard errors."""
         # A handful of units is all tail, and Student's t has allowed for that.
         errors = self._missed_rows[side] / self.error * (1 - MIN_UNITS / self.design.n_units)
@@ -112,16 +113,16 @@ class Spread:
         """Return the interval. With `bootstrap`, the bootstrap-t stands in for t and the skew."""
         if bootstrap is None:
             critical = critical_value(self.freedom, tail)
-            below, above = (self._reach(side, self._unseen(side), critical) for side in (-1, 1))
+            below, above = (self._reach(side, self.unseen(side), critical) for side in (-1, 1))
         else:
-            missed = -np.log(tail) * np.array([self._unseen(-1), self._unseen(1)])
+            missed = -np.log(tail) * np.array([self.unseen(-1), self.unseen(1)])
             below, above = np.hypot(self._bootstrap_t(bootstrap), missed)
         return estimate - below * self.error, estimate + above * self.error
 
     def pvalue(self, estimate: float) -> float:
         """Return the level at which the interval just reaches 0."""
         side, distance = (1 if estimate < 0 else -1), abs(estimate) / self.error
-        unseen = self._unseen(side)
+        unseen = self.unseen(side)
         critical = optimize.brentq(
             lambda critical: self._reach(side, unseen, critical) - distance, 0, 2 * distance
         )

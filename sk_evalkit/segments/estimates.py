@@ -14,6 +14,7 @@ from sk_evalkit._metric import Metric
 from sk_evalkit._parallel import run_tasks
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._typing import Floats, Value
+from sk_evalkit.inference.closed_forms import holm
 from sk_evalkit.inference.intervals import Interval, intervals
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.metrics._by_segment import Split
@@ -104,11 +105,3 @@ def unpaired_p_value(
     )
     reaches = abs(first - second) / np.maximum(reach, 1e-150)
     return 2 * special.ndtr(reaches * special.ndtri((1 - TEST_CONFIDENCE) / 2))
-
-
-def holm(p_values: Floats) -> Floats:
-    """Adjust p-values for their number. A NaN is no test, and stays."""
-    n_tests = np.count_nonzero(~np.isnan(p_values))
-    order, adjusted = p_values.argsort(), np.empty_like(p_values)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * (n_tests - np.arange(len(order))))
-    return np.minimum(adjusted, 1)

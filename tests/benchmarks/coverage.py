@@ -15,6 +15,7 @@ from functools import partial
 import numpy as np
 from joblib import Parallel, delayed
 from scipy import special
+from sklearn.metrics import make_scorer
 
 from sk_evalkit._predictions import Predictions
 from sk_evalkit.inference.comparisons import comparisons
@@ -22,6 +23,7 @@ from sk_evalkit.inference.design import TooLittleData
 from sk_evalkit.inference.intervals import intervals
 from sk_evalkit.inference.resampling import Resampling
 from sk_evalkit.scoring.resolve import as_metric
+from tests.inference import own
 
 POPULATION = 2_000_000
 PRICES = {"tp_value": 4, "fp_value": -1}
@@ -41,6 +43,14 @@ MULTICLASS = (
 )  # fmt: skip
 AVERAGES = ("precision_macro", "recall_macro", "f1_macro", "f1_micro")
 REGRESSION = ("mse", "rmse", "mae", "mean_bias", "wape", "r2", "medae", "normalized_gini")
+OWN = {
+    "own auc": make_scorer(own.auc, response_method="predict_proba"),
+    "own ks": make_scorer(own.ks, response_method="predict_proba"),
+    "own ece": make_scorer(
+        own.calibration_error, greater_is_better=False, response_method="predict_proba"
+    ),
+    "own mse": make_scorer(own.mse, greater_is_better=False),
+}
 
 
 def two_noises(rng, *shape):
@@ -153,10 +163,11 @@ class Scenario:
     weight_kind: str = "sampling"
     known: dict[str, float] = field(default_factory=dict)  # where a population is too noisy
     options: dict = field(default_factory=OPTIONS.copy)
+    n_resamples: int = 1000
 
     @property
     def metrics(self):
-        return [as_metric(name, **self.options.get(name, {})) for name in self.names]
+        return [as_metric(OWN.get(name, name), **self.options.get(name, {})) for name in self.names]
 
     def truth(self):
         n = POPULATION // (10 if self.names is MULTICLASS else 1) // self.n * self.n
@@ -228,6 +239,20 @@ TABLES = {
         Scenario("t(3) and normal, 200 rows", 200, unlike_tails, ("mse",), known={"mse": 3}),
         Scenario("Long tail in y, 100 rows", 100, predicted_tail, ("wape", "r2")),
     ],
+    "Your own functions": [
+        Scenario(name, n, draw, names, n_resamples=300)
+        for name, n, draw, names in [
+            ("500 rows", 500, classifiers, ("own auc", "own ks", "own ece")),
+            (
+                "20 positives, AUC 0.95",
+                500,
+                partial(classifiers, share=0.04, auc=0.95),
+                ("own auc", "own ks"),
+            ),
+            ("Normal, 50 rows", 50, regressors, ("own mse",)),
+            ("Log-normal, 500 rows", 500, partial(regressors, skewed=True), ("own mse",)),
+        ]
+    ],
 }
 
 
@@ -235,7 +260,7 @@ def replicate(scenario, seed):
     """Return each metric's estimate, bounds and p-value, with NaN for a refusal."""
     warnings.simplefilter("ignore")
     a, b = scenario.draw(np.random.default_rng([scenario.n, seed, 2]), scenario.n)
-    resampling = Resampling(random_state=seed, progress=False, weight_kind=scenario.weight_kind)
+    resampling = Resampling(0.95, scenario.n_resamples, seed, None, False, scenario.weight_kind)
     results = np.full((len(scenario.names), 4), np.nan)
     for row, one in zip(results, intervals(scenario.metrics, a, resampling), strict=True):
         if not isinstance(one, TooLittleData):

@@ -68,6 +68,17 @@ def test_counts_serve_own_functions_bands_and_adjusted_r2():
     )
 
 
+def test_counts_of_nearly_equal_lines_give_the_result_of_repeated_rows():
+    rng = np.random.default_rng(0)
+    risk, counts = rng.random(1500).round(2), rng.integers(1, 4, 1500)
+    y = rng.random(1500) < risk**2
+    counted = ek.confidence_interval(
+        "ece", y, risk, sample_weight=counts, weight_kind="counts", random_state=0
+    )
+    repeated = ek.confidence_interval("ece", y.repeat(counts), risk.repeat(counts), random_state=0)
+    assert bounds(counted) == approx(bounds(repeated))
+
+
 def test_huge_counts_are_not_repeated():
     y, predicted, counts = [1, 1, 0, 0], [1, 0, 1, 0], np.array([4000, 1000, 1000, 4000])
     result = ek.confidence_interval(
