@@ -99,7 +99,9 @@ class SilhouetteDisplay(
     ) -> Self:
         """Draw a fitted clusterer's silhouettes, by default as its scorer measures them."""
         score = lookup(silhouette_score).given(metric=metric, metric_params=metric_params)
-        score, predictions = Fold(estimator, X).serve(score, sample_weight, space)
+        fold = Fold(estimator, X)
+        score, predictions = fold.serve(score, sample_weight, space)
+        fold.warn_of_other_clusters(predictions)
         display = cls._of(score, score.statistic_of(predictions), predictions.outputs["clusters"])
         display.name = model_name(estimator, name)
         return display.plot(ax, despine=despine)

@@ -92,7 +92,8 @@ def _findings(
     if rows is None:
         return []
     if plan.task == "clustering":
-        return [*structure.sizes(rows), *structure.structure(rows)]
+        are_counts = plan.weight_kind == "counts"
+        return [*structure.sizes(rows, are_counts), *structure.structure(rows, are_counts)]
     return [
         *verdicts.skill(plan, trials, assessment, baseline, evidence),
         *(

@@ -56,7 +56,9 @@ def held_out(plan: Plan, model: Estimator, X: Any, *, is_baseline: bool = False)
     if plan.task == "clustering":
         X = deepcopy(X)  # its chart is drawn later, when the user's X may have changed
     fold = Fold(model, X, plan.known.truth, plan.known.classes)
-    _ask(plan, fold, None)
+    predictions = _ask(plan, fold, None)
+    if plan.task == "clustering":
+        fold.warn_of_other_clusters(predictions)
     return _try(plan, fold, None, is_baseline, shuffle=True)
 
 

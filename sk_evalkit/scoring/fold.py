@@ -1,15 +1,17 @@
 """One fitted estimator on one set of rows, asked for each output only once."""
 
+import warnings
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.metrics import rand_score
 from sklearn.utils.validation import has_fit_parameter
 
 from sk_evalkit._metric import REQUIRED, Metric
-from sk_evalkit._predictions import BY_CLASS, Output, Predictions, no_chance, of_the_other
+from sk_evalkit._predictions import BY_CLASS, Output, Predictions, decoded, no_chance, of_the_other
 from sk_evalkit._typing import Array, Estimator, Label
 from sk_evalkit._validation.arrays import as_array, as_numbers, as_weights, check_lengths
 from sk_evalkit._validation.labels import Labels, as_labels, merge_classes, show_classes
@@ -207,6 +209,20 @@ class Fold:
             scores = np.column_stack([scores, padding])
         return scores
 
+    def warn_of_other_clusters(self, predictions: Predictions) -> None:
+        """Say so if these may be the training rows, and yet the clusters are not the model's."""
+        final = final_estimator(self.estimator)
+        own = getattr(final, "labels_", ())
+        if hasattr(final, "predict") or len(own) != len(predictions):
+            return
+        if not np.array_equal(own, decoded(predictions.outputs["clusters"])):
+            warnings.warn(
+                f"{type(final).__name__} has no predict, so a copy was fitted to these rows. Its "
+                "clusters are the ones judged, and differ from labels_. If these are the training "
+                "rows, it lacks a random_state, or was fitted with other weights.",
+                stacklevel=4,
+            )
+
     def check_pos_label(self, pos_label: Label | None) -> None:
         """Refuse a positive class that a binary estimator does not know."""
         classes = self.model_classes
@@ -315,4 +331,8 @@ def _cluster_labels(clusterer: Estimator, X: Any, sample_weight: Any) -> Any:
         return clusterer.predict(X)
     # labels_ describes the training rows, which these may only resemble in number.
     weighted = sample_weight is not None and has_fit_parameter(clusterer, "sample_weight")
-    return clone(clusterer).fit(X, **{"sample_weight": sample_weight} if weighted else {}).labels_
+    found = clone(clusterer).fit(X, **{"sample_weight": sample_weight} if weighted else {}).labels_
+    own = getattr(clusterer, "labels_", ())
+    # Without a seed, the same clusters can come back under other numbers.
+    has_same_noise = np.array_equal(np.asarray(own) == -1, np.asarray(found) == -1)
+    return own if has_same_noise and rand_score(own, found) == 1 else found

@@ -9,6 +9,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from sk_evalkit.scoring.adapter import take_rows
 from sk_evalkit.scoring.estimators import Steps, transform
@@ -36,26 +37,56 @@ def first_projection(steps: Steps) -> int | None:
     A selector that is followed by scaling or imputing does not count: X needs those to be measured.
     """
     for place, (_, step) in enumerate(steps):
-        later = [one for _, one in steps[place:] if hasattr(one, "transform")]
-        after = next((one for one in later if not isinstance(one, SelectorMixin)), None)
-        if _projects(step) and (after is None or _projects(after)):
-            return place
+        if _projects(step):
+            only_selects = not any(map(_mixes, _all_within(step)))
+            if not only_selects or all(map(_mixes, _first_changes(steps[place + 1 :]))):
+                return place
     return None
 
 
 def _projects(step: Any) -> bool:
     """Tell whether a fitted step, or one inside it, is of a kind that drops dimensions."""
-    if isinstance(step, FrozenEstimator):
-        return _projects(step.estimator)
     if isinstance(step, Pipeline):
         return first_projection(step.steps) is not None
-    if isinstance(step, ColumnTransformer | FeatureUnion):
-        return any(_projects(inner) for _, inner, *_ in _inner(step))
+    return isinstance(step, SelectorMixin) or _mixes(step) or any(map(_projects, _parts(step)))
+
+
+def _mixes(step: Any) -> bool:
+    """Tell whether a step itself makes a few new dimensions out of many."""
     size = getattr(step, "n_components", 0)
     # A kernel map has components too, but more than it is given.
     widens = isinstance(size, int) and size > getattr(step, "n_features_in_", np.inf)
-    is_projection = hasattr(step, "n_components") and not widens
-    return is_projection or isinstance(step, SelectorMixin | ClusterMixin)
+    return (hasattr(step, "n_components") and not widens) or isinstance(step, ClusterMixin)
+
+
+def _parts(step: Any) -> list[Any]:
+    if isinstance(step, FrozenEstimator):
+        return [step.estimator]
+    if isinstance(step, Pipeline):
+        return [inner for _, inner in step.steps]
+    if isinstance(step, ColumnTransformer | FeatureUnion):
+        return [inner for _, inner, *_ in _inner(step)]
+    return []
+
+
+def _all_within(step: Any) -> list[Any]:
+    return [step, *(one for part in _parts(step) for one in _all_within(part))]
+
+
+def _first_changes(steps: Steps) -> list[Any]:
+    """List the first step that changes values, or one for each branch. A selector changes none."""
+    for name, step in steps:
+        if isinstance(step, Pipeline):
+            found = _first_changes(step.steps)
+        elif parts := _parts(step):
+            found = [one for part in parts for one in _first_changes([(name, part)])]
+        else:
+            passes = isinstance(step, FunctionTransformer) and step.func is None
+            keeps = passes or isinstance(step, SelectorMixin) or not hasattr(step, "transform")
+            found = [] if keeps else [step]
+        if found:
+            return found
+    return []
 
 
 def _inner(step: Any) -> list[Any]:

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, indexable
 from sklearn.utils.validation import check_is_fitted
 
 from sk_evalkit._parallel import run_tasks
+from sk_evalkit._predictions import decoded
 from sk_evalkit._typing import Estimator, Floats, Ints, Seed
 from sk_evalkit._undefined import warn_undefined
 from sk_evalkit._validation.options import flag, whole_number
@@ -83,8 +84,8 @@ def cluster_stability(
     Parameters
     ----------
     estimator : clusterer, pipeline or fitted search
-        If it is fitted, its own clusters of X are the ones judged. Copies are refitted, with all
-        steps of a pipeline.
+        If it is fitted, its own clusters of X are the ones judged: those of `predict`, or else of
+        a copy that is fitted to X. Copies are refitted, with all steps of a pipeline.
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
         The rows to cluster, or the precomputed matrix that the clusterer takes.
     n_resamples : int, default=50
@@ -118,6 +119,7 @@ def cluster_stability(
     """
     whole_number(1, "").check("n_resamples", n_resamples)
     flag("").check("progress", progress)
+    (X,) = indexable(X)
     first, *seeds = check_random_state(random_state).randint(2**31 - 1, size=1 + n_resamples)
     labels = _own_labels(estimator, X, first)
     clusters, sizes = np.unique(labels[labels >= 0], return_counts=True)
@@ -137,8 +139,10 @@ def _own_labels(estimator: Estimator, X: Any, seed: int) -> Ints:
         check_is_fitted(final_estimator(estimator))
     except NotFittedError:
         return _fit_labels(estimator, X, seed)
-    found = Fold(estimator, X).predictions("clusters").outputs["clusters"]
-    return np.asarray(np.take(found.classes, found.codes))
+    fold = Fold(estimator, X)
+    found = fold.predictions("clusters")
+    fold.warn_of_other_clusters(found)
+    return np.asarray(decoded(found.outputs["clusters"]))
 
 
 def _fit_labels(estimator: Estimator, X: Any, seed: int, rows: Ints | None = None) -> Ints:

@@ -347,6 +347,49 @@ def test_cluster_structure():
     assert said(DBSCAN(0.2, metric="manhattan"), moons).startswith("Gaps part")
 
 
+@pytest.mark.parametrize("n_clusters", [2, 3, 5])
+def test_the_core_and_the_tail_of_a_skewed_cloud_have_no_gap_between_them(n_clusters):
+    cloud = np.exp(noise(0, 1000, 2) @ [[0.8, 0.7], [0, 0.3]])
+    said = ek.evaluate(KMeans(n_clusters, random_state=0).fit(cloud), cloud).findings[1]
+    assert not said.startswith(("Gaps part", "The clusters are well separated"))
+
+
+def test_a_gap_counts_though_the_clusters_beyond_it_touch():
+    points = noise(0, 600, 2) * np.repeat([[0.3, 0.3], [1, 4]], 300, axis=0)
+    points[:300, 0] -= 12
+    model = KMeans(3, n_init=5, random_state=0).fit(points)
+    assert ek.evaluate(model, points).findings[1].startswith("The clusters are well separated")
+
+
+def test_many_clusters_that_are_all_as_far_apart_have_gaps():
+    points = noise(0, 600, 1) / 20 + np.arange(600)[:, None] % 20 * 5
+    model = KMeans(20, n_init=5, random_state=0).fit(points)
+    assert "well separated" in ek.evaluate(model, points).findings[1]
+
+
+def test_the_steps_of_a_rating_are_no_gaps_but_far_piles_have_them():
+    ratings = np.repeat(np.arange(1.0, 7), [700, 350, 300, 250, 250, 150])[:, None]
+    model = KMeans(3, init=[[1], [2.5], [5]], n_init=1).fit(ratings)
+    said = ek.evaluate(model, ratings).findings[1]
+    assert not said.startswith(("Gaps part", "The clusters are well separated"))
+    piles = ratings + 20 * (ratings > 3)
+    assert "well sep" in ek.evaluate(KMeans(2, random_state=0).fit(piles), piles).findings[1]
+
+
+def test_counted_points_get_the_findings_of_the_repeated_ones():
+    points, counts = noise(0, 40, 2), np.arange(40) % 7 * 25
+    repeated = points.repeat(counts, axis=0)
+    model = KMeans(3, random_state=0).fit(repeated)
+    counted = ek.evaluate(model, points, sample_weight=counts, weight_kind="counts").findings
+    assert [one.replace("case", "row") for one in counted] == ek.evaluate(model, repeated).findings
+
+
+def test_weighted_noise_is_a_share_of_the_weight():
+    points, weights = np.array([[0], [0.1], [5], [5.1], [20]]), np.array([2.25] * 4 + [1])
+    report = ek.evaluate(DBSCAN(min_samples=2).fit(points), points, sample_weight=weights)
+    assert report.findings[0].endswith("10% of the weight is noise.")
+
+
 def test_no_verdict_where_y_does_not_vary():
     report = ek.evaluate_predictions(np.zeros(300, int), y_proba=RISK)
     assert not any("chance" in one or "majority" in one for one in report.findings)

@@ -3,6 +3,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import VarianceThreshold
@@ -10,7 +11,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, cross_validate
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import sk_evalkit as ek
@@ -125,6 +126,30 @@ def test_a_selector_before_the_scaler_does_not_undo_the_scaling(is_nested):
     model = make_pipeline(*early, StandardScaler(), PCA(2), KMeans(3, random_state=0)).fit(X)
     expected = ek.silhouette_score(model[:-2].transform(X), model.predict(X))
     assert ek.get_scorer("silhouette")(model, X) == approx(expected)
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        [make_column_transformer((VarianceThreshold(), [0, 1, 2]), remainder="passthrough")],
+        [make_pipeline(SimpleImputer(), VarianceThreshold())],
+        [make_union(VarianceThreshold()), VarianceThreshold()],
+    ],
+)
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_nor_does_a_selector_inside_another_step(front, is_nested):
+    X, back = load_wine().data, [StandardScaler(), PCA(2)]
+    back = [make_pipeline(*back)] if is_nested else back
+    model = make_pipeline(*front, *back, KMeans(3, random_state=0)).fit(X)
+    expected = ek.silhouette_score(StandardScaler().fit_transform(X), model.predict(X))
+    assert ek.get_scorer("silhouette")(model, X) == approx(expected)
+
+
+def test_a_selector_that_only_passing_steps_follow_is_a_projection():
+    passing = make_column_transformer(("passthrough", [0, 1]))
+    model = make_pipeline(VarianceThreshold(0.6), passing, KMeans(3, random_state=0)).fit(IRIS)
+    expected = ek.silhouette_score(IRIS, model.predict(IRIS))
+    assert ek.get_scorer("silhouette")(model, IRIS) == approx(expected)
 
 
 def test_the_bic_compares_projections_of_different_sizes():

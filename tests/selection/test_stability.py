@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from joblib import parallel_config
-from scipy.sparse import csr_array
+from scipy.sparse import coo_matrix, csr_array
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans
@@ -98,3 +98,26 @@ def test_a_matrix_of_connectivity_follows_the_resampled_rows():
     X = make_blobs(90, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)[0]
     model = AgglomerativeClustering(3, connectivity=csr_array(cdist(X, X) < 12))
     assert ek.cluster_stability(model, X, n_resamples=5, random_state=0).score == 1
+
+
+def test_a_sparse_format_that_has_no_rows_to_take():
+    assert stability(KMeans(3), coo_matrix(X)).score == stability(KMeans(3), X).score
+
+
+def test_clusters_that_come_back_under_other_numbers_keep_their_own():
+    model = AgglomerativeClustering(3).fit(X)
+    model.labels_ = (model.labels_ + 1) % 3
+    assert np.array_equal(stability(model).labels, model.labels_)
+
+
+@pytest.mark.parametrize("judge", [stability, ek.evaluate, ek.SilhouetteDisplay.from_estimator])
+def test_a_copy_that_finds_other_clusters_is_pointed_out(judge):
+    model = DBSCAN(2, min_samples=10).fit(X, sample_weight=np.full(len(X), 10))
+    with pytest.warns(UserWarning, match="differ from labels_"):
+        judge(model, X)
+
+
+def test_one_cluster_of_the_training_rows_is_not_the_noise_of_others():
+    model = DBSCAN(50).fit(X)
+    with pytest.warns(UserWarning, match="differ from labels_"):
+        assert "no clusters" in ek.evaluate(model, 1000 * X).findings[0]
