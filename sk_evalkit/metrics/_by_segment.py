@@ -17,6 +17,7 @@ from sk_evalkit._metric import Metric
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._statistics.base import BLOCK_SIZE, Additive, RowWeighted, one_hot
 from sk_evalkit._statistics.ranking import Ranking
+from sk_evalkit._statistics.residuals import Residuals
 from sk_evalkit._statistics.row_sums import RowSums
 from sk_evalkit._statistics.segmented_ranking import ranking_batches
 from sk_evalkit._typing import Array, Bools, Floats, Ints, Label, Value
@@ -157,7 +158,7 @@ class Split:
         whole, segments = self._whole(metrics[0]), np.arange(len(self))
         if isinstance(whole, Ranking):
             yield from ranking_batches(whole, self.codes, self.sizes)
-        elif not isinstance(whole, Additive) or not whole.is_exact:
+        elif not isinstance(whole, Additive) or not whole.is_exact or is_spoilt(metrics, whole):
             yield from self._singly(metrics[0], segments)
         elif isinstance(whole, RowWeighted):
             yield from self._in_chunks(metrics)
@@ -207,6 +208,11 @@ class Split:
             variances = self.total((column - means.take(self.codes)) ** 2) / weight
             is_lost |= variances < 1e-7 * np.ptp(means) ** 2
         return np.flatnonzero(is_lost & self.varies)
+
+
+def is_spoilt(metrics: list[Metric], whole: Any) -> bool:
+    """Tell whether some amounts leave a metric without sums, though other segments have them."""
+    return isinstance(whole, Residuals) and any(np.isnan(one.quietly(whole)) for one in metrics)
 
 
 def _with_segments(statistic: Additive, table: Any, codes: Ints, sizes: Ints) -> Additive:

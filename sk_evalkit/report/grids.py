@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sk_evalkit._numbers import decimals_apart, decimals_for, written
+from sk_evalkit._validation.keys import write_key
 from sk_evalkit._validation.options import is_number
 from sk_evalkit.report.assessment import Assessment
 from sk_evalkit.report.plan import Plan
@@ -58,8 +59,10 @@ def of_frame(frame: pd.DataFrame) -> Grid:
     shown = frame.iloc[:MOST_ROWS, :MOST_COLUMNS]
     grid = [[", ".join(str(name or "") for name in frame.index.names), *map(str, shown.columns)]]
     columns = [_column(shown.iloc[:, place].tolist()) for place in range(shown.shape[1])]
-    for key, *cells in zip(shown.index, *columns, strict=True):
-        grid.append([", ".join(map(str, key)) if isinstance(key, tuple) else str(key), *cells])
+    # An index would hand out float32 keys as float64, with all their false digits.
+    levels = (shown.index.get_level_values(place).array for place in range(shown.index.nlevels))
+    for key, *cells in zip(zip(*levels, strict=True), *columns, strict=True):
+        grid.append([", ".join(map(write_key, key)), *cells])
     if shown.shape != frame.shape:
         left_out = np.subtract(frame.shape, shown.shape)
         words = [

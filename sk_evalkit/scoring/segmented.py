@@ -11,7 +11,7 @@ from sk_evalkit._metric import Metric, suggest
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._validation.arrays import column_names
 from sk_evalkit._validation.keys import as_keys
-from sk_evalkit.metrics._by_segment import Split
+from sk_evalkit.metrics._by_segment import Split, is_spoilt
 from sk_evalkit.scoring.adapter import take_rows
 
 
@@ -44,6 +44,8 @@ def score_segments(
         raise ValueError(
             f"Inputs have inconsistent lengths: by has {len(keys)} rows, X has {len(predictions)}."
         )
+    if is_spoilt([metric], metric.statistic_of(predictions)):
+        return judge(metric, predictions)
     split = Split(predictions, keys.codes)
     scores = metric.as_score(split.values([metric])[0])
     # A model must not shed a hard segment by leaving the metric undefined there.

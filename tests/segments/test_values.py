@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics as sk
 from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.linear_model import LinearRegression
 
 import sk_evalkit as ek
 from sk_evalkit._predictions import Predictions
@@ -147,3 +148,19 @@ def test_a_segment_of_one_text_class_knows_the_other():
     rows = Predictions.read(["a", "b", "a", "a"], probabilities=[0.2, 0.6, 0.5, 0.25])
     (found,) = values_by_segment([as_metric("brier")], rows, np.array([0, 0, 1, 1]))
     assert_allclose(found, [(0.2**2 + 0.4**2) / 2, (0.5**2 + 0.25**2) / 2])
+
+
+def test_a_prediction_of_zero_spoils_the_deviance_of_its_own_segment_and_the_models_score():
+    X = np.column_stack([[0, 0, 1, 1, 2], [1.0, 2, 3, 5, -1]])
+    y, model = np.array([1.0, 3, 2, 4, 1]), LinearRegression().fit(X, X[:, 1])
+    metrics = [as_metric("mae"), as_metric("mean_poisson_deviance").as_judge()]
+    split = Split(Predictions.read(y, values=X[:, 1]), X[:, 0].astype(int))
+    expected = [ek.mean_poisson_deviance(y[rows], X[rows, 1]) for rows in ([0, 1], [2, 3])]
+    assert_allclose(split.values(metrics), [[0.5, 1, 2], [*expected, np.nan]])
+    with pytest.warns(UndefinedMetricWarning, match="not above 0"):
+        assert ek.get_scorer("neg_mean_poisson_deviance", by=0)(model, X, y) == -np.inf
+
+
+def test_a_report_writes_float32_keys_as_they_were_given():
+    y, by = np.arange(40.0), np.float32([0.1, 0.2] * 20)
+    assert "\n0.1 " in str(ek.evaluate_predictions(y, y_pred=y + y % 3, by=by, task="regression"))
