@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from sk_evalkit._metric import Metric
-from sk_evalkit._predictions import Output, Predictions
+from sk_evalkit._predictions import BY_CLASS, Output, Predictions
 from sk_evalkit._typing import Array, Floats
 from sk_evalkit._undefined import Undefined
 from sk_evalkit._validation.labels import Labels, as_classes
@@ -44,7 +44,8 @@ def eval_metric(
         can stop it too.
     classes : array-like, default=None
         The labels of `y`, or `y` itself. LightGBM hands a metric only their codes, so `pos_label`
-        needs these. Without `pos_label`, the greater label is the positive one.
+        needs these, unless it is True, or 0 as the lesser label. Without `pos_label`, the greater
+        label is the positive one.
     margins : bool, default=False
         Whether the library predicts log-odds and not probabilities, as under a custom objective.
     **options
@@ -140,6 +141,12 @@ class _EvalMetric:
         if self.margins:
             predicted = special.softmax(predicted, 1) if has_classes else special.expit(predicted)
         output = _output_for(self.metric, truth, has_classes=has_classes)
+        may_be_codes = self.library == "xgboost" and predicted.ndim == 1
+        if output in BY_CLASS and may_be_codes and not (predicted % 1).any():
+            raise ValueError(
+                f"{self.metric.name} needs one probability per class, but {self.library} predicts "
+                'only classes. Choose an objective such as "multi:softprob" or "binary:logistic".'
+            )
         if output == "values":
             if truth.size == predicted.size:  # XGBoost flattens several targets
                 truth = truth.reshape(predicted.shape)

@@ -297,3 +297,9 @@ def test_a_classifier_of_ratings_stops_by_the_size_of_its_errors():
     errors = np.abs(model.predict(X[TEST]) - THREE[TEST])
     expected = np.average(errors, weights=WEIGHTS[TEST])
     assert library.history(model).min() == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["roc_auc", "log_loss"])
+def test_the_codes_of_two_classes_are_no_probabilities(name):
+    with pytest.raises(ValueError, match="only classes"):
+        ek.eval_metric(name, "xgboost")([0, 1, 1, 0], np.float32([0, 1, 0, 0]))
