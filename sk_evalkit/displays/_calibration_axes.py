@@ -28,6 +28,10 @@ _SMALLEST_FONT = 5
 _LABEL_DEPTH = 36
 
 
+class _Bin(str):
+    """The name of a bin whose ends were chosen for one sample."""
+
+
 def segment_names(layout: Layout) -> tuple[str, ...]:
     """Name each key or range, as briefly as keeps the names apart."""
     for digits in (3, 6, 17):
@@ -42,7 +46,7 @@ def segment_names(layout: Layout) -> tuple[str, ...]:
             names = [" to ".join(dict.fromkeys(pair)) for pair in ends]
         shown = tuple(plain(name, 8 * digits) for name in names)
         if len(set(shown)) == len(shown):
-            return shown
+            return shown if layout.keys is not None else tuple(map(_Bin, shown))
     return tuple(f"{name} ({place})" for place, name in enumerate(shown, 1))
 
 
@@ -77,6 +81,12 @@ def _names_on(ax: Axes) -> _Names:
 def places_of(ax: Axes, segments: Sequence[str]) -> Floats:
     """Find segments on the x axis, adding those that no earlier model had."""
     names = _names_on(ax)
+    are_bins = any(isinstance(name, _Bin) for name in [*names, *segments])
+    if names and are_bins and set(names) - {MISSING} != set(segments) - {MISSING}:
+        raise ValueError(
+            "These rows fall into other bins of by than those on the axes. Bin both samples "
+            "alike with pandas.cut, or draw them on separate axes."
+        )
     names[:] = dict.fromkeys([*names, *segments])
     place = {name: index for index, name in enumerate(names)}
     return np.array([place[name] for name in segments], dtype=np.float64)

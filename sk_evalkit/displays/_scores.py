@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, ROUND_FLOOR
+from functools import partial
+from math import isclose
 from typing import Any
 
 import numpy as np
 
 from sk_evalkit._typing import Array, Floats
+from sk_evalkit._validation.labels import show_classes
 from sk_evalkit._validation.options import is_number
 from sk_evalkit._validation.scales import Scale
 from sk_evalkit.displays._curve import Curve
-from sk_evalkit.displays._text import number, plain, score, spread
+from sk_evalkit.displays._text import plain, score, spread
 from sk_evalkit.displays.base import CurveDisplay
 
 MAX_TICKS = 12
@@ -66,22 +69,47 @@ class RankingDisplay(CurveDisplay):
 
     def _over_thresholds(self, thresholds: Array, y: Floats, monotone: bool = False) -> Curve:
         """Lay values along thresholds, which come from the positive end."""
+        self._share_axis()
         places = self._places(thresholds)[::-1]
         x = -places if self._is_low else places
         return Curve(x, y[::-1], True, monotone, open_ends=True, mirrored=self._is_low)
 
-    def _found(self, thresholds: Sequence[Any]) -> str:
-        """Write scores, rounded so that the rule as written keeps the rows that tie on them."""
+    def _share_axis(self) -> None:
+        """Refuse to draw along an axis whose places stand for other scores."""
+        grades = grades_of(self._scale)
+        earlier = vars(self.ax_).get("_grades", grades) if self._overlaid else grades
+        if earlier != grades:
+            first, second = (show_classes(one) if one else "numbers" for one in (earlier, grades))
+            raise ValueError(
+                f"The x axis already shows {first}, but these scores are {second}. Give both "
+                "samples the same categories, or draw them on separate axes."
+            )
+        vars(self.ax_)["_grades"] = grades
+
+    def _found(self, marked: Sequence[Any], thresholds: Sequence[Array]) -> str:
+        """Write the threshold that each fold's curve has marked among its own."""
         if self._scale.levels is not None:
-            return ", ".join(dict.fromkeys(map(plain, thresholds)))
-        rounding = ROUND_CEILING if self._is_low else ROUND_FLOOR
-        return spread(thresholds, lambda value: score(self._scale.dtype(value), rounding))
+            return ", ".join(dict.fromkeys(map(plain, marked)))
+        if len(marked) > 1:
+            return spread(marked, self._rounded)
+        # Close scores need more digits, or else the rule as written would select more rows.
+        cut = partial(cut_at, self._scale, self._scale.from_user_units(thresholds[0]))
+        furthest = cut(marked[0]) + len(thresholds[0]) // 200
+        texts = (self._rounded(marked[0], more) for more in range(12))
+        fitting = (text for text in texts if cut(float(text.replace(",", ""))) <= furthest)
+        return next(fitting, str(marked[0]))
 
     def _given(self, threshold: Any) -> str:
         """Write a threshold that the user chose."""
         if self._scale.levels is not None:
             return plain(threshold)
-        return f"{float(threshold):g}" if abs(threshold) < 1e6 else number(float(threshold))
+        meant = float(f"{float(threshold):.4g}")  # such as 0.1 for 1 - 0.9
+        return self._rounded(meant if isclose(meant, threshold, rel_tol=1e-7) else threshold, 3)
+
+    def _rounded(self, threshold: float, more: int = 0) -> str:
+        """Write a score, rounded so that the rule as written keeps the rows that tie on it."""
+        rounding = ROUND_CEILING if self._is_low else ROUND_FLOOR
+        return score(self._scale.dtype(threshold), rounding, more)
 
     def _rule(self, written: str) -> str:
         return f"{self._noun} {'≤' if self._is_low else '≥'} {written}"

@@ -94,7 +94,11 @@ class SegmentAxis:
             if artist.get_gid() == BARS_ID:
                 artist.remove()
         first, *others = (one.index for one in self.series)
-        keys = as_keys(first.append(others), "by", missing="keep")
+        joined = first.append(others)
+        # Fractions that have served as keys once must not pass for a continuous column.
+        keys = as_keys(
+            joined.astype("category") if joined.dtype.kind == "f" else joined, "by", missing="keep"
+        )
         codes = np.split(keys.codes, np.cumsum([len(one.index) for one in self.series])[:-1])
         n_rows, badness = np.zeros(keys.n_keys), np.full(keys.n_keys, np.nan)
         for one, own in zip(self.series[::-1], codes[::-1], strict=True):
@@ -116,7 +120,7 @@ class SegmentAxis:
         if self.kind == "line":
             self._label_line(keys, places, step, n_rows)
         else:
-            self._label_list(keys, places, n_rows)
+            self._label_list(keys, places, codes)
 
     def _move(self, one: Series, places: Floats) -> None:
         points = np.column_stack([places, one.values])
@@ -130,8 +134,13 @@ class SegmentAxis:
         one.intervals.set_segments(ends[np.isfinite(ends).all(axis=(1, 2))])
         self.ax.update_datalim(np.concatenate([points, *ends.swapaxes(0, 1)]))
 
-    def _label_list(self, keys: Keys, places: Floats, n_rows: Floats) -> None:
-        labels = [f"{plain(keys.label(code))} ({size:,.0f})" for code, size in enumerate(n_rows)]
+    def _label_list(self, keys: Keys, places: Floats, codes: list[Ints]) -> None:
+        # Models of the same rows need their sizes only once.
+        sizes: list[dict[str, None]] = [{} for _ in places]
+        for one, own in zip(self.series, codes, strict=True):
+            for code, size in zip(own, one.n_rows, strict=True):
+                sizes[code][f"{size:,.0f}"] = None
+        labels = [f"{plain(keys.label(code))} ({'; '.join(one)})" for code, one in enumerate(sizes)]
         self.ax.set_yticks(places, labels)
         self.ax.set(ylim=(len(places) - 0.4, -0.6), ylabel=f"{_title(keys)} (rows)")
         room = 0.85 * size_in_points(self.ax)[1] / len(places)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sk_evalkit._metric import Metric
+from sk_evalkit._numbers import written
 
 type Format = Callable[[float], str]
 
@@ -39,6 +40,11 @@ def percent(value: float, decimals: int = 1) -> str:
     return MISSING if np.isnan(value) else f"{100 * value:z.{decimals}f}%"
 
 
+def rare_percent(value: float) -> str:
+    """Write a share that may be as small as the rate of a rare event."""
+    return percent(value, max(_decimals(100 * np.nan_to_num(value), 2), 1))
+
+
 def given_percent(value: float) -> str:
     """Write a share that the user chose, without rounding it."""
     return f"{100 * value:.6g}%"
@@ -63,11 +69,11 @@ def number(value: float) -> str:
     return f"{value:#.3g}".removesuffix(".")
 
 
-def score(value: float, rounding: str = ROUND_FLOOR) -> str:
+def score(value: float, rounding: str = ROUND_FLOOR, more: int = 0) -> str:
     """Write a threshold. A probability keeps three digits of its distance from 0 or 1."""
     if not np.isfinite(value):
         return str(value)
-    decimals = _decimals(1 - value if 0.9 < value < 1 else value) + int(abs(value) >= 1)
+    decimals = _decimals(1 - value if 0.9 < value < 1 else value) + int(abs(value) >= 1) + more
     digits = Decimal(str(value)).scaleb(decimals).to_integral(rounding)
     return f"{float(digits.scaleb(-decimals)):z,.15g}"
 
@@ -84,7 +90,7 @@ def spread(values: Iterable[float], write: Format = decimal) -> str:
         return write(folds[0] if len(set(folds)) == 1 else np.nan)
     mean, deviation = folds.mean(), folds.std()
     size = max(abs(mean), deviation)
-    if write in (decimal, percent, times) or not 1e-4 < size < 1e12:
+    if write in (decimal, percent, rare_percent, times, written) or not 1e-4 < size < 1e12:
         return f"{write(mean)} ± {write(deviation)}"
     decimals = np.clip(_decimals(deviation, 1), _decimals(size), _decimals(size, 5))
     return f"{mean:z,.{decimals}f} ± {deviation:,.{decimals}f}"

@@ -340,8 +340,8 @@ class CalibrationDisplay(
     def _draw_segments(self, points: Points, label: str, group: Group, names: Any) -> None:
         ax, x = self.ax_, places_of(self.ax_, names)
         style = merged({"label": label, "marker": "_", "markersize": 9}, group.style)
-        # The missing values continue no trend, so the line breaks before them.
-        gap = [len(x) - 1] if names[-1] == MISSING else []
+        # The missing values continue no trend, nor does a segment that earlier models lacked.
+        gap = np.flatnonzero((np.diff(x) < 0) | (np.array(names[1:]) == MISSING)) + 1
         line = self._plot(np.insert(x, gap, np.nan), np.insert(points.expected, gap, np.nan), style)
         self._lines.append(line)
 

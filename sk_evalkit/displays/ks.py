@@ -158,7 +158,8 @@ class KSDisplay(RankingDisplay, alternative=KS.parameters["alternative"]):
         rates = self.tpr, self.fpr
         if self.x_axis == "score":
             thresholds = group.pick(self.ks_threshold)
-            places, found = self._places(thresholds), self._found(thresholds)
+            places = self._places(thresholds)
+            found = self._found(thresholds, group.pick(self.thresholds))
             where = f"score {found}" if self._is_usual else self._rule(found)
             pair = [group.each(self._distribution, self.thresholds, rate) for rate in rates]
         else:

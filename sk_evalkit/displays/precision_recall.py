@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sk_evalkit._numbers import written
 from sk_evalkit._predictions import Predictions
 from sk_evalkit._registry import lookup
 from sk_evalkit._statistics.ranking import Ranking
@@ -15,7 +16,7 @@ from sk_evalkit.displays._band import GRID, Bootstrap, draw_bands
 from sk_evalkit.displays._curve import Curve
 from sk_evalkit.displays._scores import cut_at
 from sk_evalkit.displays._style import Line2D, Style, baseline, in_percent
-from sk_evalkit.displays._text import percent, stated
+from sk_evalkit.displays._text import percent, rare_percent, stated
 from sk_evalkit.displays._trade_off import TradeOffDisplay
 from sk_evalkit.displays.base import Curves, Group, Numbers
 from sk_evalkit.inference.bands import ranking_band
@@ -100,12 +101,12 @@ class PrecisionRecallDisplay(TradeOffDisplay):
 
     def _draw(self, group: Group) -> None:
         curves = group.each(_steps, self.recall, self.precision)
-        label = group.label(stated("AP", group.pick(self.average_precision)))
+        label = group.label(stated("AP", group.pick(self.average_precision), written))
         line = self._trace(group, curves, label)
         draw_bands(line, group.pick(self.band))
         if self.marked_threshold is not None:
             x, y = group.pick(self.marked_recall), group.pick(self.marked_precision)
-            rates = f"{stated('precision', y, percent)}, {stated('recall', x, percent)}"
+            rates = f"{stated('precision', y, rare_percent)}, {stated('recall', x, percent)}"
             self._mark(group, line, x, y, rates)
 
     def _draw_chance(self, style: Style | None) -> Line2D | None:

@@ -192,7 +192,7 @@ class ProfitDisplay(RankingDisplay, **{name: MAX_PROFIT.parameters[name] for nam
         line = self._trace(group, curves, group.label(stated("best", profits, number)))
         label = f"{capital(self._top)} {spread(fractions, percent)}"
         if all(fractions):
-            label += f", {self._rule(self._found(thresholds))}"
+            label += f", {self._rule(self._found(thresholds, group.pick(self.thresholds)))}"
         elif not any(fractions):
             label = "Select nobody"
         size = 7 if len(places) == 1 else 5

@@ -219,7 +219,7 @@ class ThresholdDisplay(
             given = self._given(marked[0])
             label = f"Threshold {given}" if self._is_usual else capital(self._rule(given))
         elif is_inside:
-            found = self._found(marked)
+            found = self._found(marked, group.pick(self.thresholds))
             label = f"Best {plain(best_by)} at {found if self._is_usual else self._rule(found)}"
         else:
             some = " in some folds" if np.isfinite(places).any() else ""

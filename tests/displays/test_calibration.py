@@ -210,3 +210,18 @@ def test_bad_input_is_refused_before_a_figure_opens(y, options, message):
     with pytest.raises(ValueError, match=message):
         Display.from_predictions(y, SCORES, **options)
     assert not plt.get_fignums()
+
+
+def test_samples_with_bins_of_their_own_do_not_share_an_axis():
+    y, risk, income = np.arange(200) % 2, np.full(200, 0.5), np.arange(200) + 0.5
+    ax = ek.CalibrationDisplay.from_predictions(y, risk, by=income).ax_
+    ek.CalibrationDisplay.from_predictions(y, risk / 2, by=income, ax=ax)
+    with pytest.raises(ValueError, match="other bins"):
+        ek.CalibrationDisplay.from_predictions(y, risk, by=2 * income, ax=ax)
+
+
+def test_no_line_runs_back_from_a_segment_that_the_first_sample_lacked():
+    y, risk = np.arange(60) % 2, np.full(60, 0.5)
+    ax = ek.CalibrationDisplay.from_predictions(y, risk, by=np.repeat(["B", "C"], 30)).ax_
+    second = ek.CalibrationDisplay.from_predictions(y, risk, by=np.repeat([*"ABC"], 20), ax=ax)
+    assert_allclose(second.line_.get_xdata(), [2, np.nan, 0, 1])

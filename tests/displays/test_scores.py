@@ -119,3 +119,35 @@ def test_a_threshold_must_be_of_the_kind_of_the_scores():
         draw(ek.RocDisplay, scores=GRADES, threshold=0.5)
     with pytest.raises(ValueError, match="must be a number"):
         draw(ek.RocDisplay, threshold="poor")
+
+
+@pytest.mark.parametrize("kind", MARKED)
+def test_a_given_threshold_is_not_rounded_past_its_rows(kind):
+    display = kind.from_predictions([0, 0, 1, 1], [0.1, 0.1, 2 / 3, 0.9], threshold=2 / 3)
+    assert "0.666666" in text_of(display)
+    display = kind.from_predictions([0, 0, 1, 1], [0.1, 0.1, 2 / 3, 0.9], threshold=1 - 0.9)
+    assert "0.0999" not in text_of(display)
+
+
+@pytest.mark.parametrize(("end", "rule"), [("high", "≥ 0.50003"), ("low", "≤ 0.49997")])
+def test_close_scores_get_digits_enough_to_part_them(end, rule):
+    scores = 0.5 + np.array([1, 2, 3.01, 4]) * (1e-5 if end == "high" else -1e-5)
+    display = ek.ProfitDisplay.from_predictions([0, 0, 1, 1], scores, positive_scores=end, **PRICES)
+    assert f"score {rule}" in text_of(display)
+
+
+@pytest.mark.parametrize("other", [GRADES.add_categories("lost"), TIED])
+def test_other_grades_do_not_share_an_axis(other):
+    ax = ek.KSDisplay.from_predictions(Y, GRADES, pos_label="bad").ax_
+    ek.KSDisplay.from_predictions(Y, GRADES[::-1], pos_label="bad", ax=ax)
+    with pytest.raises(ValueError, match="already shows"):
+        ek.KSDisplay.from_predictions(Y, other, pos_label="bad", ax=ax)
+    ax.clear()
+    ek.KSDisplay.from_predictions(Y, other, pos_label="bad", ax=ax)
+
+
+def test_the_precision_of_a_rare_event_is_not_written_as_zero():
+    display = ek.PrecisionRecallDisplay.from_predictions(
+        [1, 0, 0], [0.9, 0.9, 0.1], threshold=0.5, sample_weight=[1, 2999, 7000]
+    )
+    assert legend_of(display)[:2] == ["AP 0.00033", "Score ≥ 0.5: precision 0.033%, recall 100.0%"]

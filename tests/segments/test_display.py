@@ -180,3 +180,17 @@ def test_many_segments_of_one_size_are_lined_up_from_the_worst():
     assert display.ax_.get_xlabel() == "Rank of each segment, from the worst (100 in all)"
     (worst,) = (line for line in display.ax_.lines if line.get_marker() == "s")
     assert_allclose(worst.get_xydata(), [[1, 200]])
+
+
+def test_overlaid_samples_each_have_their_sizes():
+    y, options = np.arange(60.0), {"metric": "mae", "confidence": None}
+    ax = ek.SegmentDisplay.from_predictions(y, y + 1, by=np.repeat(["a", "b"], 30), **options).ax_
+    by = np.repeat(["a", "b"], [20, 40])
+    both = ek.SegmentDisplay.from_predictions(y, y + 1, by=by, ax=ax, **options)
+    assert "a (30; 20)" in text_of(both)
+
+
+def test_many_rounded_rates_are_segments():
+    y, by = np.arange(1000.0), np.arange(1000) % 50 / 2
+    display = ek.SegmentDisplay.from_predictions(y, y + by, by=by, metric="mae", confidence=None)
+    assert_allclose(display.line_.get_ydata(), np.arange(50) / 2)
