@@ -231,9 +231,8 @@ class Sample:
         return values
 
     def ends(self, place: int) -> list[float]:
-        """List the values at which a metric's range ends or, for a user's function, may end."""
-        metric, statistic = self.metrics[place][0], self.statistics[place][0]
-        return likely_ends(metric, statistic) if metric.is_foreign else list(metric.range)
+        """List the values at which the range of a user's function may end."""
+        return likely_ends(self.metrics[place][0], self.statistics[place][0])
 
     def chance_of_noise(self, place: int, model: int = 0) -> float:
         """Return how often noise alone would push a maximum as high as a model's."""

@@ -141,7 +141,10 @@ class _EvalMetric:
         if self.margins:
             predicted = special.softmax(predicted, 1) if has_classes else special.expit(predicted)
         output = _output_for(self.metric, truth, has_classes=has_classes)
-        may_be_codes = self.library == "xgboost" and predicted.ndim == 1
+        # One fraction settles it, which spares each round a pass over the rows.
+        may_be_codes = (
+            self.library == "xgboost" and predicted.ndim == 1 and not any(predicted[:1] % 1)
+        )
         if output in BY_CLASS and may_be_codes and not (predicted % 1).any():
             raise ValueError(
                 f"{self.metric.name} needs one probability per class, but {self.library} predicts "

@@ -333,6 +333,8 @@ def _cluster_labels(clusterer: Estimator, X: Any, sample_weight: Any) -> Any:
     weighted = sample_weight is not None and has_fit_parameter(clusterer, "sample_weight")
     found = clone(clusterer).fit(X, **{"sample_weight": sample_weight} if weighted else {}).labels_
     own = getattr(clusterer, "labels_", ())
+    if np.array_equal(own, found):
+        return found
     # Without a seed, the same clusters can come back under other numbers.
     has_same_noise = np.array_equal(np.asarray(own) == -1, np.asarray(found) == -1)
     return own if has_same_noise and rand_score(own, found) == 1 else found
